@@ -1,1 +1,3 @@
 //! rjvm, a Java virtual machine.
+
+pub mod classfile;
