@@ -1,3 +1,5 @@
 //! rjvm, a Java virtual machine.
 
 pub mod classfile;
+pub mod heap;
+pub mod os;

@@ -1,0 +1,3 @@
+//! All that depends on the operating system.
+
+pub mod memory;
