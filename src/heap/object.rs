@@ -30,6 +30,12 @@ pub const CLASS_MASK: u32 = !0xff;
 pub const LOCKED: u8 = 1;
 pub const CONTENDED: u8 = 2;
 
+/// Rounds a size up, in fewer instructions than `next_multiple_of` takes.
+#[inline]
+fn aligned(bytes: usize) -> usize {
+    (bytes + OBJECT_ALIGNMENT - 1) & !(OBJECT_ALIGNMENT - 1)
+}
+
 #[repr(u8)]
 #[derive(Copy, Clone, Debug, PartialEq, Eq)]
 pub enum LayoutKind {
@@ -70,7 +76,7 @@ impl Layout {
     /// The size in bytes of an array of this layout.
     #[inline]
     pub fn array_size(&self, length: u32) -> usize {
-        (ARRAY_DATA_OFFSET + ((length as usize) << self.element_shift)).next_multiple_of(OBJECT_ALIGNMENT)
+        aligned(ARRAY_DATA_OFFSET + ((length as usize) << self.element_shift))
     }
 
     /// The offsets of the reference fields.
@@ -180,9 +186,7 @@ impl Ref {
             let layout = self.layout();
             match layout.kind {
                 LayoutKind::ReferenceArray | LayoutKind::PrimitiveArray => layout.array_size(self.array_length()),
-                LayoutKind::Mirror => {
-                    (self.read::<u32>(MIRROR_SIZE_OFFSET) as usize).next_multiple_of(OBJECT_ALIGNMENT)
-                }
+                LayoutKind::Mirror => aligned(self.read::<u32>(MIRROR_SIZE_OFFSET) as usize),
                 _ => layout.instance_size as usize,
             }
         }

@@ -13,17 +13,25 @@ const SMALLEST_EDEN: usize = 4 * MB;
 /// Eden doubles while young collections take more than this share of the time, and halves below the next.
 const GROWING_SHARE: f64 = 0.03;
 const SHRINKING_SHARE: f64 = 0.004;
-/// Eden grows to this size whatever the live data, and to twice as much while collections take a painful share.
+/// A bigger eden than this gains nothing while what survives once survives for good.
+const EDEN_FOR_LASTING_DATA: usize = 16 * MB;
+/// Eden may grow to this size whatever the live data. While collections take a painful share of the time, it may
+/// match old space up to twice this size.
 const AFFORDABLE_EDEN: usize = 32 * MB;
 const PAINFUL_SHARE: f64 = 0.15;
 /// Beyond that, eden may be as big as old space divided by this.
 const OLD_PER_EDEN: usize = 8;
-/// Eden is resized only after this many collections at one size.
-const COLLECTIONS_PER_DECISION: u32 = 2;
+/// The collections at one size of eden that it takes to justify a bigger one, and a smaller one.
+const COLLECTIONS_TO_GROW: u32 = 2;
+const COLLECTIONS_TO_SHRINK: u32 = 16;
 const OLDEST_SURVIVOR: usize = 6;
 /// While survivors do not die, only a sample of this fraction of the usual amount stays young.
 const SAMPLE_DIVISOR: usize = 16;
+/// Fewer survivors than this say nothing about lifetimes.
+const SMALLEST_SAMPLE: usize = 32 << 10;
 const SMALLEST_OLD_HEADROOM: usize = 16 * MB;
+/// A heap that only grows may triple between full collections, but get no more than this beyond doubling.
+const LARGEST_GROWTH_BONUS: usize = 128 * MB;
 /// A heap is crowded if a full collection leaves less than its maximum divided by this.
 const CROWDED_DIVISOR: usize = 50;
 /// After this many full collections in a row have left the heap crowded, the program is out of memory.
@@ -72,6 +80,8 @@ pub struct Policy {
     /// Of the young collections since eden's size was last considered.
     recent_cost: Cost,
     recent_collections: u32,
+    /// Whether nearly all that survives one young collection survives the next.
+    survivors_last: bool,
     /// The bytes that the last full collection left.
     live: usize,
     crowded_collections: u32,
@@ -89,6 +99,7 @@ impl Policy {
             largest_eden,
             recent_cost: Cost::default(),
             recent_collections: 0,
+            survivors_last: false,
             live: 0,
             crowded_collections: 0,
         };
@@ -106,34 +117,45 @@ impl Policy {
     }
 
     pub fn after_young(&mut self, report: &YoungReport) {
+        self.survivors_last = if report.survivors >= SMALLEST_SAMPLE {
+            report.survival[1..].iter().sum::<usize>() > report.survivors / 10 * 9
+        } else {
+            self.survivors_last && report.survival[0] >= SMALLEST_SAMPLE
+        };
         self.recent_cost.pause += report.cost.pause;
         self.recent_cost.elapsed += report.cost.elapsed;
         self.recent_collections += 1;
-        if self.recent_collections == COLLECTIONS_PER_DECISION {
-            self.resize_eden(report);
-            (self.recent_cost, self.recent_collections) = (Cost::default(), 0);
+        if let Some(eden) = self.reconsider_eden(report) {
+            (self.eden, self.recent_cost, self.recent_collections) = (eden, Cost::default(), 0);
         }
         self.tenuring = self.choose_tenuring(report);
     }
 
-    fn resize_eden(&mut self, report: &YoungReport) {
+    /// Eden's next size, once the recent collections are enough to tell.
+    fn reconsider_eden(&self, report: &YoungReport) -> Option<usize> {
         let share = self.recent_cost.share();
-        let affordable = if share > PAINFUL_SHARE { 2 * AFFORDABLE_EDEN } else { AFFORDABLE_EDEN };
-        let ceiling = affordable.max(report.old / OLD_PER_EDEN).min(self.largest_eden);
         // A collection that was asked for before eden had filled says nothing about eden's size.
-        if share > GROWING_SHARE && report.eden >= self.eden / 2 {
-            self.eden = (self.eden * 2).min(ceiling / MB * MB).max(self.eden);
-        } else if share < SHRINKING_SHARE {
-            self.eden = (self.eden / 2 / MB * MB).max(SMALLEST_EDEN).min(self.eden);
+        if self.recent_collections >= COLLECTIONS_TO_GROW && share > GROWING_SHARE && report.eden >= self.eden / 2 {
+            let ceiling = self.eden_ceiling(report, share).min(self.largest_eden) / MB * MB;
+            return Some((self.eden * 2).min(ceiling).max(self.eden));
         }
+        let smaller = (self.eden / 2 / MB * MB).max(SMALLEST_EDEN).min(self.eden);
+        let eden = if share < SHRINKING_SHARE { smaller } else { self.eden };
+        (self.recent_collections == COLLECTIONS_TO_SHRINK).then_some(eden)
+    }
+
+    fn eden_ceiling(&self, report: &YoungReport, share: f64) -> usize {
+        if self.survivors_last {
+            return EDEN_FOR_LASTING_DATA;
+        }
+        let relief = if share > PAINFUL_SHARE { report.old.min(2 * AFFORDABLE_EDEN) } else { 0 };
+        AFFORDABLE_EDEN.max(relief).max(report.old / OLD_PER_EDEN)
     }
 
     fn choose_tenuring(&self, report: &YoungReport) -> Tenuring {
         let survivor_bytes = self.eden / EDEN_PER_SURVIVOR;
-        let sample = survivor_bytes / SAMPLE_DIVISOR;
-        let survived_again: usize = report.survival[1..].iter().sum();
-        if report.survivors > sample / 2 && survived_again > report.survivors / 10 * 9 {
-            return Tenuring { age: 1, survivor_bytes: sample };
+        if self.survivors_last {
+            return Tenuring { age: 1, survivor_bytes: survivor_bytes / SAMPLE_DIVISOR };
         }
         // Keep as many ages young as fill half the survivor space.
         let mut total = 0;
@@ -146,12 +168,18 @@ impl Policy {
 
     pub fn after_full(&mut self, report: &FullReport) {
         let added = report.old.saturating_sub(self.live);
-        let only_growing = report.live.saturating_sub(self.live) >= added - added / 8;
-        let generous = only_growing || report.cost.share() > PAINFUL_SHARE;
+        let only_growing = added > 0 && report.live.saturating_sub(self.live) >= added - added / 8;
         self.live = report.live;
         let needed = report.live.saturating_add(report.wanted);
         let needed = if needed <= self.max { needed } else { report.live };
-        self.set_old_limit(needed, if generous { needed } else { needed / 2 });
+        let headroom = if only_growing {
+            needed + report.live.min(LARGEST_GROWTH_BONUS)
+        } else if report.cost.share() > PAINFUL_SHARE {
+            needed
+        } else {
+            needed / 2
+        };
+        self.set_old_limit(needed, headroom);
     }
 
     fn set_old_limit(&mut self, needed: usize, headroom: usize) {
@@ -190,8 +218,10 @@ mod tests {
     #[test]
     fn eden_follows_the_cost_of_collecting_and_the_live_data() {
         let mut policy = Policy::new(0, 4096 * MB, 512 * MB);
-        for (pause_millis, old, eden) in [(10, 0, 4), (50, 0, 32), (300, 0, 64), (50, 1024, 128), (1, 1024, 4)] {
-            (0..40).for_each(|_| collect_young(&mut policy, pause_millis, old * MB, &[]));
+        (0..100).for_each(|_| collect_young(&mut policy, 500, 1024 * MB, &[MB, MB]));
+        assert_eq!(policy.eden, EDEN_FOR_LASTING_DATA);
+        for (pause_millis, old, eden) in [(10, 0, 16), (300, 0, 32), (300, 99, 64), (50, 1024, 128), (1, 1024, 4)] {
+            (0..100).for_each(|_| collect_young(&mut policy, pause_millis, old * MB, &[]));
             assert_eq!(policy.eden, eden * MB);
         }
     }

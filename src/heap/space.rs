@@ -170,23 +170,23 @@ impl Drop for Spaces {
 /// Both ranges, which may overlap, lie in the heap.
 #[inline(always)]
 pub unsafe fn move_bytes(from: usize, to: usize, bytes: usize) {
-    /// Moves between one and two `T`s' worth of bytes.
+    /// Moves 16 bytes at each offset, all read before any is written.
     #[inline(always)]
-    unsafe fn move_ends<T>(from: usize, to: usize, bytes: usize) {
-        let last = bytes - size_of::<T>();
-        // SAFETY: both pieces lie within the ranges, and both are read before either is written.
+    unsafe fn move_pieces<const N: usize>(from: usize, to: usize, offsets: [usize; N]) {
+        // SAFETY: the pieces lie within the ranges.
         unsafe {
-            let (head, tail) = ((from as *const T).read(), ((from + last) as *const T).read());
-            (to as *mut T).write(head);
-            ((to + last) as *mut T).write(tail);
+            let pieces = offsets.map(|offset| (offset, ((from + offset) as *const u128).read_unaligned()));
+            for (offset, piece) in pieces {
+                ((to + offset) as *mut u128).write_unaligned(piece);
+            }
         }
     }
 
     // SAFETY: by the caller's contract.
     unsafe {
         match bytes {
-            16..=32 => move_ends::<[u64; 2]>(from, to, bytes),
-            33..=64 => move_ends::<[u64; 4]>(from, to, bytes),
+            16..=32 => move_pieces(from, to, [0, bytes - 16]),
+            33..=64 => move_pieces(from, to, [0, 16, bytes - 32, bytes - 16]),
             _ => ptr::copy(from as *const u8, to as *mut u8, bytes),
         }
     }

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::world::*;
 use crate::heap::*;
 
-const ROOTS: usize = 200;
+const ROOTS: usize = 3000;
 const REFERENT: usize = OFFSETS.referent as usize;
 const NEXT: usize = OFFSETS.next as usize;
 
@@ -95,15 +95,15 @@ impl Simulation {
         match self.random.u32(..10_000) {
             0..3 => self.collect(Request::Full),
             3..23 => self.collect(Request::Young),
-            23..120 => {
+            23..1000 => {
                 let object = if self.random.bool() { self.allocate() } else { self.pick() };
                 (self.world.roots.strong[root], self.strong[root]) = (object, id_of(object));
             }
-            120..500 => {
+            1000..1400 => {
                 let object = if self.random.bool() { self.allocate() } else { self.pick() };
                 (self.world.roots.weak[root], self.weak[root]) = (object, id_of(object));
             }
-            500..1500 => {
+            1400..2500 => {
                 let (holder, target) = (self.pick(), self.pick());
                 self.link_anywhere(holder, target);
             }
@@ -132,6 +132,11 @@ impl Simulation {
 
     fn allocate(&mut self) -> Ref {
         let class = self.random.choice(Class::ALL).unwrap();
+        let fresh_referent = (class.describe().0.has_referent() && self.random.bool()).then(|| {
+            let (root, object) = (self.random.usize(..ROOTS), self.allocate());
+            (self.world.roots.weak[root], self.weak[root]) = (object, id_of(object));
+            root
+        });
         let length = match self.random.u32(..1000) {
             0..2 => self.random.usize(60_000..160_000),
             2..30 => self.random.usize(..3000),
@@ -151,7 +156,8 @@ impl Simulation {
         node.payload().for_each(|offset| set_word(object, offset, !id ^ offset as u32));
         self.nodes.insert(id, node);
         if class.describe().0.has_referent() {
-            let referent = self.pick();
+            // A fresh referent soon dies, unless a later walk finds it through this reference.
+            let referent = if let Some(root) = fresh_referent { self.world.roots.weak[root] } else { self.pick() };
             self.link(object, REFERENT, referent);
         }
         object
@@ -250,7 +256,6 @@ fn the_heap_follows_the_model() {
         let mut simulation = Simulation::new(seed, if seed % 2 == 0 { 48 * MB } else { 256 * MB });
         (0..60_000).for_each(|_| simulation.step());
         simulation.collect(Request::Full);
-        println!("{} live bytes, pending {:?}", simulation.world.heap.used_bytes(), simulation.pending_by_class);
         for class in [Class::Weak, Class::Final, Class::Phantom] {
             assert!(simulation.pending_by_class[class as usize] > 0, "no {class:?} reference became pending");
         }
