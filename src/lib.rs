@@ -1,5 +1,6 @@
 //! rjvm, a Java virtual machine.
 
 pub mod classfile;
+pub mod classpath;
 pub mod heap;
 pub mod os;

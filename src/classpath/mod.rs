@@ -1,0 +1,176 @@
+//! Finds and reads class files for the three built-in loaders.
+//!
+//! An [`Entry`] says where to look, and a [`Classpath`] holds one list of entries for each [`Tier`]. Nothing here
+//! knows of the VM: delegation between loaders is the caller's business, and class files are only bytes.
+//!
+//! An archive is opened when a search first reaches it, and stays open. Files are read with `pread`, never mapped,
+//! so any number of threads read at once without a lock, and what has been read does not stay resident.
+
+mod archive;
+mod central_directory;
+mod entry;
+mod file;
+mod jimage;
+mod library;
+mod manifest;
+mod search;
+#[cfg(test)]
+mod tests;
+mod url;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::{fmt, io};
+
+pub use archive::Archive;
+pub use entry::Entry;
+pub use jimage::Image;
+pub use library::ClassLibrary;
+pub use manifest::Manifest;
+use search::SearchPath;
+
+/// One of the built-in loaders. `Extension` is the platform loader from JDK 9 on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    Boot,
+    Extension,
+    User,
+}
+
+/// A class file, and where it was.
+#[derive(Debug)]
+pub struct Found {
+    pub bytes: Vec<u8>,
+    pub source: Source,
+}
+
+/// Where a class came from. Displays as the URL of the class's code source.
+#[derive(Clone, Debug)]
+pub enum Source {
+    Directory(Arc<Path>),
+    Archive(Arc<Archive>),
+    Module(Arc<str>),
+}
+
+impl Source {
+    /// The source as `-verbose:class` names it: the URL, except that the boot loader's files are plain paths.
+    pub fn origin(&self, tier: Tier) -> String {
+        match (self, tier) {
+            (Source::Directory(path), Tier::Boot) => path.display().to_string(),
+            (Source::Archive(archive), Tier::Boot) => archive.path().display().to_string(),
+            _ => self.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Source::Directory(path) => write!(f, "file:{}/", url::encode(path).trim_end_matches('/')),
+            Source::Archive(archive) => write!(f, "file:{}", url::encode(archive.path())),
+            Source::Module(name) => write!(f, "jrt:/{name}"),
+        }
+    }
+}
+
+/// A file that exists but cannot be read, or is damaged.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot read {name} from {}: {cause}", path.display())]
+pub struct ClasspathError {
+    /// What was being read.
+    pub name: String,
+    /// The directory, archive or image that holds it.
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+impl ClasspathError {
+    fn new(name: &str, path: &Path, cause: io::Error) -> Self {
+        ClasspathError { name: name.to_owned(), path: path.to_owned(), cause }
+    }
+}
+
+/// What the command line adds to the JDK's own classes.
+#[derive(Default)]
+pub struct Additions {
+    /// `-Xbootclasspath/a`.
+    pub boot_append: Vec<Entry>,
+    /// `java.ext.dirs`, which replaces JDK 8's extension directories.
+    pub extension_dirs: Option<Vec<PathBuf>>,
+    pub user: Vec<Entry>,
+}
+
+/// The search paths of the built-in loaders.
+pub struct Classpath {
+    boot: SearchPath,
+    ext: SearchPath,
+    user: SearchPath,
+    image: Option<Arc<Image>>,
+}
+
+impl Classpath {
+    pub fn new(library: &ClassLibrary, additions: Additions) -> Classpath {
+        let search = |tier, entries| SearchPath::new(Entry::Composite(entries), tier, library.release());
+        let mut boot = library.boot_entries();
+        boot.extend(additions.boot_append);
+        Classpath {
+            boot: search(Tier::Boot, boot),
+            ext: search(Tier::Extension, library.extension_entries(additions.extension_dirs)),
+            user: search(Tier::User, additions.user),
+            image: library.image().cloned(),
+        }
+    }
+
+    /// Searches one tier, and no other, for a class named like `java/lang/Object`.
+    pub fn read_class(&self, tier: Tier, name: &str) -> Result<Option<Found>, ClasspathError> {
+        class_file_name(name).map_or(Ok(None), |file| self.search_path(tier).read(&file))
+    }
+
+    /// Reads a class from one module of the JDK's image, whichever loader the module belongs to.
+    pub fn read_from_module(&self, module: &str, name: &str) -> Result<Option<Found>, ClasspathError> {
+        match (&self.image, class_file_name(name)) {
+            (Some(image), Some(file)) => image.read(module, &file),
+            _ => Ok(None),
+        }
+    }
+
+    /// The module of the JDK's image that holds a package named like `java/lang`.
+    pub fn module_of_package(&self, package: &str) -> Option<&str> {
+        self.image.as_ref()?.module_of_package(package).inspect_err(|error| log::warn!("{error}")).ok()?
+    }
+
+    /// The value of `java.class.path`: the user's entries as typed, with wildcards expanded.
+    pub fn user_path(&self) -> OsString {
+        self.user.entry().to_path_list()
+    }
+
+    /// The value of `sun.boot.class.path`.
+    pub fn boot_path(&self) -> OsString {
+        self.boot.entry().to_path_list()
+    }
+
+    fn search_path(&self, tier: Tier) -> &SearchPath {
+        match tier {
+            Tier::Boot => &self.boot,
+            Tier::Extension => &self.ext,
+            Tier::User => &self.user,
+        }
+    }
+}
+
+/// Lists the entries in search order, for `-verbose`.
+impl fmt::Display for Classpath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (title, tier) in [("Bootstrap", Tier::Boot), ("Extension", Tier::Extension), ("User", Tier::User)] {
+            write!(f, "{title} class path:\n{}", self.search_path(tier).entry())?;
+        }
+        Ok(())
+    }
+}
+
+/// The relative path of a class's file. A name that no class can have has none, so no name leads out of an entry.
+fn class_file_name(name: &str) -> Option<String> {
+    let is_legal = name.split('/').all(|part| !part.is_empty() && !part.contains(['.', '\0']));
+    is_legal.then(|| [name, ".class"].concat())
+}
