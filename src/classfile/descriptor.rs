@@ -77,14 +77,22 @@ pub fn is_field_name(name: &[u8]) -> bool {
     !name.is_empty() && !name.iter().any(|byte| matches!(byte, b'.' | b';' | b'[' | b'/'))
 }
 
-pub fn is_method_name(name: &[u8]) -> bool {
+pub fn is_initialiser_name(name: &[u8]) -> bool {
     matches!(name, b"<init>" | b"<clinit>")
-        || is_field_name(name) && !name.iter().any(|byte| matches!(byte, b'<' | b'>'))
+}
+
+pub fn is_method_name(name: &[u8]) -> bool {
+    is_initialiser_name(name) || is_field_name(name) && !name.iter().any(|byte| matches!(byte, b'<' | b'>'))
 }
 
 /// Whether this is the internal name of a class or interface, such as `java/lang/String`.
 pub fn is_class_name(name: &[u8]) -> bool {
-    name.split(|&byte| byte == b'/').all(is_field_name)
+    // Without an early exit, the loop is vectorised.
+    let is_bad = |(&byte, &next)| (byte == b'.') | (byte == b';') | (byte == b'[') | ((byte == b'/') & (next == b'/'));
+    let [first, ..] = name else { return false };
+    *first != b'/'
+        && is_field_name(&name[name.len() - 1..])
+        && !name.iter().zip(&name[1..]).fold(false, |bad, pair| bad | is_bad(pair))
 }
 
 pub fn is_field_descriptor(field: &[u8]) -> bool {

@@ -7,6 +7,7 @@
 mod annotations;
 mod attributes;
 mod basic_type;
+mod check;
 mod code;
 pub mod descriptor;
 mod error;
@@ -19,6 +20,8 @@ mod parser;
 mod pool;
 mod reader;
 mod stack_map;
+#[cfg(test)]
+mod tests;
 pub mod version;
 
 pub use attributes::{Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent};

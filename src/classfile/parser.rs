@@ -3,8 +3,8 @@
 use super::error::{Problem, VersionProblem};
 use super::pool::tag;
 use super::reader::{Item, Reader, items};
-use super::version::{JAVA_1, JAVA_12, PREVIEW_MINOR};
-use super::{AccessFlags, Attributes, ConstantPool, CpIndex, FormatError};
+use super::version::{JAVA_1, JAVA_5, JAVA_12, PREVIEW_MINOR};
+use super::{AccessFlags, Attributes, ConstantPool, CpIndex, FormatError, check};
 
 const MAGIC: u32 = 0xcafe_babe;
 
@@ -28,6 +28,7 @@ items! {
     }
 }
 
+/// The flags of the class and its members are those that count, not always those that were written.
 #[derive(Clone, Debug)]
 pub struct ClassFile<'a> {
     pub bytes: &'a [u8],
@@ -48,7 +49,7 @@ impl<'a> ClassFile<'a> {
     pub fn parse(bytes: &'a [u8], options: ParseOptions) -> Result<Self, FormatError> {
         let mut parser = Parser { bytes, reader: Reader::new(bytes) };
         let (minor, major) = parser.header(options)?;
-        let class = Self {
+        let mut class = Self {
             bytes,
             minor,
             major,
@@ -64,7 +65,34 @@ impl<'a> ClassFile<'a> {
         if !parser.reader.rest().is_empty() {
             return Err(parser.error(Problem::Around("Extra bytes at the end of class file ".into(), String::new())));
         }
+        class.normalise_flags();
+        if !options.trusted {
+            check::check(&class)?;
+        }
         Ok(class)
+    }
+
+    /// Whether this is a `module-info`, of which only the pool is checked and no class may be defined.
+    pub fn is_module(&self) -> bool {
+        self.flags.contains(AccessFlags::MODULE)
+    }
+
+    fn normalise_flags(&mut self) {
+        let (pool, major) = (ConstantPool::new(self.bytes, &self.pool_offsets), self.major);
+        // Before there was a flag for it, there was an attribute.
+        let synthetic = |attributes: Attributes| {
+            if major < JAVA_5 && attributes.is_synthetic(pool) { AccessFlags::SYNTHETIC } else { AccessFlags::empty() }
+        };
+        self.flags = self.flags.of_class(major) | synthetic(self.attributes);
+        for field in &mut self.fields {
+            field.flags = field.flags.of_field() | synthetic(field.attributes);
+        }
+        for method in &mut self.methods {
+            method.flags = match pool.utf8(method.name) {
+                Some(b"<clinit>") => method.flags.of_class_initialiser(major),
+                _ => method.flags.of_method() | synthetic(method.attributes),
+            };
+        }
     }
 
     #[inline]

@@ -75,6 +75,15 @@ pub enum Constant<'a> {
     Package(CpIndex),
 }
 
+impl Constant<'_> {
+    /// Whether this can be pushed by `ldc` or passed to a bootstrap method.
+    pub fn is_loadable(&self) -> bool {
+        use Constant::*;
+        matches!(self, Integer(_) | Float(_) | Long(_) | Double(_))
+            || matches!(self, Class(_) | String(_) | MethodHandle { .. } | MethodType(_) | Dynamic { .. })
+    }
+}
+
 impl<'a> Item<'a> for Constant<'a> {
     // Inlined, a caller that wants one kind of constant tests for one tag.
     #[inline(always)]

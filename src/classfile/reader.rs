@@ -71,6 +71,12 @@ numbers! {
     f64 => BigEndian::read_f64,
 }
 
+impl Item<'_> for () {
+    fn read(_: &mut Reader<'_>) -> Option<Self> {
+        Some(())
+    }
+}
+
 /// A run of bytes behind a four-byte length.
 impl<'a> Item<'a> for &'a [u8] {
     #[inline]

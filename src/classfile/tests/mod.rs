@@ -1,0 +1,6 @@
+mod builder;
+mod checks;
+mod instructions;
+mod mutation;
+mod text;
+mod views;
