@@ -3,4 +3,5 @@
 pub mod classfile;
 pub mod classpath;
 pub mod heap;
+pub mod jit;
 pub mod os;

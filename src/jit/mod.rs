@@ -1,0 +1,3 @@
+//! The compiler from bytecode to machine code.
+
+pub mod x64;
