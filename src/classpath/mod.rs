@@ -169,6 +169,16 @@ impl fmt::Display for Classpath {
     }
 }
 
+/// The directory or archive in which a search of a user's entries finds a class. This needs no JDK.
+pub fn holder_of(entries: Vec<Entry>, name: &str) -> Option<PathBuf> {
+    let search = SearchPath::new(Entry::Composite(entries), Tier::User, u16::MAX);
+    match search.read(&class_file_name(name)?).ok()??.source {
+        Source::Directory(path) => Some(path.to_path_buf()),
+        Source::Archive(archive) => Some(archive.path().to_owned()),
+        Source::Module(_) => None,
+    }
+}
+
 /// The relative path of a class's file. A name that no class can have has none, so no name leads out of an entry.
 fn class_file_name(name: &str) -> Option<String> {
     let is_legal = name.split('/').all(|part| !part.is_empty() && !part.contains(['.', '\0']));

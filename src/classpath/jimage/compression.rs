@@ -72,7 +72,7 @@ fn descriptor(rest: &mut &[u8], index: &Index) -> io::Result<Vec<u8>> {
         descriptor.push(letter);
         if letter == b'L' {
             let package_start = descriptor.len();
-            index.append_string(StringOffset(varint(&mut names)?), &mut descriptor)?;
+            index.append_shared_string(StringOffset(varint(&mut names)?), &mut descriptor)?;
             if descriptor.len() > package_start {
                 descriptor.push(b'/');
             }

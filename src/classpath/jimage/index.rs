@@ -1,13 +1,16 @@
 //! An image's index: a perfect hash table from names to locations.
 //!
 //! The file is a header, a table of redirections, a table of location offsets, the locations, the strings, and then
-//! the resources. Tables are in the byte order of the machine that the JDK is for. The index is about 1.5 MB, of
-//! which a program needs little, so each look-up reads the few bytes that it needs and none is kept.
+//! the resources. Tables are in the byte order of the machine that the JDK is for. The locations and strings take
+//! over 1 MB, of which a program needs little, so they stay on disk. Only the two tables and the strings that many
+//! names share are kept, which leaves three reads for a class: its location, its simple name and its bytes.
 
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use byteorder::{BigEndian, ByteOrder, NativeEndian, ReadBytesExt};
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
 
 use crate::classpath::file::{SharedFile, damaged};
 
@@ -20,7 +23,7 @@ const MAX_LOCATION_LEN: u64 = 7 * 9 + 1;
 /// Enough for nearly every string in one read.
 const STRING_BUFFER_LEN: usize = 128;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct StringOffset(pub u32);
 
 #[derive(Clone, Copy)]
@@ -47,13 +50,15 @@ impl Location {
     }
 }
 
-/// The file, and where each of its parts starts.
+/// The file, and where its later parts start.
 #[derive(Debug)]
 pub(super) struct Index {
     file: SharedFile,
     table_len: u32,
-    redirections: u64,
-    offsets: u64,
+    /// The redirections, then the location offsets.
+    tables: Vec<u8>,
+    /// The modules, folders and extensions met so far.
+    shared_strings: RwLock<FxHashMap<StringOffset, Vec<u8>>>,
     locations: u64,
     strings: u64,
     resources: u64,
@@ -71,32 +76,29 @@ impl Index {
         if version >> 16 != MAJOR_VERSION {
             return Err(damaged(format!("jimage version {} is not supported", version >> 16)));
         }
-        let redirections = HEADER_WORDS as u64 * 4;
-        let offsets = redirections + u64::from(table_len) * 4;
-        let locations = offsets + u64::from(table_len) * 4;
+        let tables = file.read(HEADER_WORDS as u64 * 4, u64::from(table_len) * 8)?;
+        let locations = (HEADER_WORDS * 4 + tables.len()) as u64;
         let strings = locations + u64::from(locations_len);
         let resources = strings + u64::from(strings_len);
-        Ok(Index { file, table_len, redirections, offsets, locations, strings, resources })
+        Ok(Index { file, table_len, tables, shared_strings: RwLock::default(), locations, strings, resources })
     }
 
     pub fn find(&self, name: &[u8]) -> io::Result<Option<Location>> {
+        let (redirections, offsets) = self.tables.as_chunks().0.split_at(self.table_len as usize);
         // A redirection is the seed of a second hash or, where only one name has the first, that name's slot.
-        let slot = match self.word(self.redirections, self.slot(name, HASH_MULTIPLIER))?.cast_signed() {
+        let slot = match i32::from_ne_bytes(redirections[self.slot(name, HASH_MULTIPLIER)]) {
             0 => return Ok(None),
             seed @ 1.. => self.slot(name, seed.cast_unsigned()),
-            complement => (!complement).cast_unsigned(),
+            complement => !complement as usize,
         };
-        let location = self.location(self.word(self.offsets, slot)?)?;
+        let offset = offsets.get(slot).ok_or_else(|| damaged("a redirection leads out of the table"))?;
+        let location = self.location(u32::from_ne_bytes(*offset))?;
         Ok((self.name(&location)? == name).then_some(location))
     }
 
-    fn slot(&self, name: &[u8], seed: u32) -> u32 {
+    fn slot(&self, name: &[u8], seed: u32) -> usize {
         let hash = name.iter().fold(seed, |hash, &byte| hash.wrapping_mul(HASH_MULTIPLIER) ^ u32::from(byte));
-        (hash & 0x7fff_ffff) % self.table_len
-    }
-
-    fn word(&self, table: u64, slot: u32) -> io::Result<u32> {
-        self.file.read_array(table + u64::from(slot) * 4).map(u32::from_ne_bytes)
+        ((hash & 0x7fff_ffff) % self.table_len) as usize
     }
 
     pub fn location(&self, offset: u32) -> io::Result<Location> {
@@ -122,7 +124,10 @@ impl Index {
         for (before, part, after) in [("/", Module, "/"), ("", Parent, "/"), ("", Base, ""), (".", Extension, "")] {
             if let offset @ 1.. = location.get(part) as u32 {
                 name.extend(before.as_bytes());
-                self.append_string(StringOffset(offset), &mut name)?;
+                match part {
+                    Base => self.append_string(StringOffset(offset), &mut name)?,
+                    _ => self.append_shared_string(StringOffset(offset), &mut name)?,
+                }
                 name.extend(after.as_bytes());
             }
         }
@@ -142,6 +147,18 @@ impl Index {
             (1.., Some(0)) => Ok(()),
             _ => Err(damaged("a string reaches past the end of the file")),
         }
+    }
+
+    /// Like `append_string`, for a string that will be needed again.
+    pub fn append_shared_string(&self, offset: StringOffset, out: &mut Vec<u8>) -> io::Result<()> {
+        if let Some(string) = self.shared_strings.read().get(&offset) {
+            out.extend(string);
+            return Ok(());
+        }
+        let string = self.string(offset)?;
+        out.extend(&string);
+        self.shared_strings.write().insert(offset, string);
+        Ok(())
     }
 
     pub fn stored_bytes(&self, location: &Location) -> io::Result<Vec<u8>> {

@@ -1,0 +1,99 @@
+//! The settings that a VM starts with, already checked.
+
+use std::ffi::{OsStr, OsString};
+use std::ops::Range;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// System properties in the order given, so the last of a name counts: those from `-D`, the `jdk.module.*` ones
+    /// that stand for the module options, and the launcher's own. The class path is not among them.
+    pub properties: Vec<(OsString, OsString)>,
+    /// The options as `RuntimeMXBean.getInputArguments` reports them.
+    pub vm_arguments: Vec<OsString>,
+    pub assertions: Assertions,
+    /// `-Xmx`, in bytes.
+    pub max_heap: Option<u64>,
+    /// `-Xms`, in bytes.
+    pub initial_heap: Option<u64>,
+    /// `-Xss`, in bytes.
+    pub stack_size: Option<u64>,
+    /// `-Xint`.
+    pub interpret_only: bool,
+    /// `-verbose`, which also sets `verbose_class`.
+    pub verbose: bool,
+    /// Print a line for each class loaded.
+    pub verbose_class: bool,
+    /// Where to print the version before the program runs.
+    pub show_version: Option<Stream>,
+    pub stress: Stress,
+}
+
+impl Options {
+    pub fn property(&self, name: &str) -> Option<&OsStr> {
+        self.properties.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_os_str())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// Switches that make the VM's own bugs show.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stress {
+    /// Collect at every Nth allocation. Never zero.
+    pub gc_every: Option<u32>,
+    /// Check the heap before and after each collection.
+    pub verify_heap: bool,
+    pub compile_at_first_call: bool,
+    /// Leave compiled code at every chance.
+    pub deoptimize_always: bool,
+    pub print_compilation: bool,
+    /// Print the IR of the methods whose names contain this.
+    pub print_ir: Option<String>,
+    pub verify_ir: bool,
+    /// Perform only the compilations with these sequence numbers.
+    pub compile_range: Option<Range<u32>>,
+    /// Tell Linux's `perf` the names of compiled methods.
+    pub perf_map: bool,
+}
+
+/// What `-ea`, `-da`, `-esa` and `-dsa` asked for.
+#[derive(Clone, Debug, Default)]
+pub struct Assertions {
+    /// In the order given.
+    pub directives: Vec<AssertionDirective>,
+    /// The status of the classes that no directive covers, outside the boot loader.
+    pub user_default: bool,
+    /// The same for the boot loader's classes.
+    pub system_default: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct AssertionDirective {
+    pub scope: AssertionScope,
+    /// A name with slashes. The unnamed package's is empty.
+    pub name: String,
+    pub enabled: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AssertionScope {
+    Class,
+    /// A package and the packages below it.
+    Package,
+}
+
+impl Assertions {
+    /// The status of a class named like `java/lang/Object`. The most specific directive counts, and of equals the last.
+    pub fn is_enabled(&self, class: &str, in_boot_loader: bool) -> bool {
+        let directive = |scope, name: &str| self.directives.iter().rfind(|it| it.scope == scope && it.name == name);
+        let packages = class.rmatch_indices('/').map(|(end, _)| &class[..end]);
+        let mut packages = packages.chain((!class.contains('/')).then_some(""));
+        directive(AssertionScope::Class, class)
+            .or_else(|| packages.find_map(|package| directive(AssertionScope::Package, package)))
+            .map_or(if in_boot_loader { self.system_default } else { self.user_default }, |it| it.enabled)
+    }
+}

@@ -1,0 +1,84 @@
+//! The binary's options and messages, compared with `java`'s where it has them.
+
+mod support;
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use support::{TestJdk, jdks};
+use tempfile::TempDir;
+
+#[derive(Debug, PartialEq)]
+struct Outcome {
+    code: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+fn run(command: &mut Command, directory: &Path, line: &str) -> Outcome {
+    let output = command.args(line.split_whitespace()).current_dir(directory).env_remove("CLASSPATH").output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn rjvm() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_rjvm"))
+}
+
+fn rjvm_on(jdk: &TestJdk, directory: &Path, line: &str) -> Outcome {
+    run(rjvm().arg("-Xjre").arg(&jdk.jdk.home), directory, line)
+}
+
+#[test]
+fn help_goes_where_javas_does() {
+    let here = Path::new(".");
+    let help = run(&mut rjvm(), here, "--help");
+    assert!(help.stdout.starts_with("Usage: rjvm") && help.stdout.contains("-Xjre <path>"));
+    assert_eq!((help.code, &help.stderr[..]), (Some(0), ""));
+    for (line, code) in [("-help", 0), ("-? -bad", 0), ("", 1), ("-ea", 1)] {
+        let expected = Outcome { code: Some(code), stdout: String::new(), stderr: help.stdout.clone() };
+        assert_eq!(run(&mut rjvm(), here, line), expected);
+    }
+}
+
+#[test]
+fn errors_are_javas() {
+    let scratch = TempDir::new().unwrap();
+    let directory = scratch.path();
+    fs::write(directory.join("text"), "not a jar").unwrap();
+    let jdks = jdks();
+    for line in ["cf library.jar text", "cfM plain.jar text"] {
+        assert_eq!(run(&mut Command::new(jdks[0].tool("jar")), directory, line).code, Some(0));
+    }
+    let jars = ["-jar absent.jar", "-jar text", "-jar .", "-jar library.jar", "-jar plain.jar"];
+    let options = ["-bad A", "-XX:+Bad A", "-Xmx1x A", "-Xms1x A", "-Xss1x A", "-Xms1 A", "-Xms64m -Xmx32m A"];
+    for jdk in &jdks {
+        for line in jars.iter().chain(&options) {
+            let expected = run(&mut Command::new(jdk.tool("java")), directory, line);
+            assert_eq!(rjvm_on(jdk, directory, line), expected, "{line} on {}", jdk.jdk.release);
+        }
+    }
+}
+
+#[test]
+fn a_wrong_java_home_is_an_error() {
+    let outcome = run(rjvm().env("JAVA_HOME", "nowhere"), Path::new("."), "Main");
+    assert_eq!(outcome.stderr, "Error: nowhere (named by JAVA_HOME) is not a usable JDK: there is no such directory\n");
+    assert_eq!(outcome.code, Some(1));
+}
+
+#[test]
+fn verbose_lists_the_jre_and_the_entries() {
+    let scratch = TempDir::new().unwrap();
+    fs::create_dir(scratch.path().join("lib")).unwrap();
+    fs::write(scratch.path().join("lib/a.jar"), "").unwrap();
+    for jdk in jdks() {
+        let stdout = rjvm_on(&jdk, scratch.path(), "-verbose -cp lib/*:gone: Main").stdout;
+        let (home, release) = (jdk.jdk.home.display(), jdk.jdk.release);
+        let start = format!("JRE: {home} (Java {release}, named by -Xjre)\nBootstrap class path:\n  {home}/lib/");
+        assert!(stdout.starts_with(&start), "{stdout}");
+        assert!(stdout.contains(&format!("Extension class path:\n  {home}/lib/")), "{stdout}");
+        assert!(stdout.contains("User class path:\n  lib/a.jar (from lib/*)\n  gone (missing)\n  .\n"), "{stdout}");
+    }
+}
