@@ -1,0 +1,254 @@
+//! Runs each Java program under fixtures/ on the JDK's `java` and on rjvm, and compares what they do.
+//!
+//! There is a test for each program, JDK and mode, named like `threads/Monitors::jdk17::interpreted`.
+//! docs/testing.md describes the modes and the header that a program may start with.
+
+mod support;
+
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use libtest_mimic::{Arguments, Trial};
+use support::TestJdk;
+use tempfile::TempDir;
+use wait_timeout::ChildExt;
+
+const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
+/// The folder, and package, of the classes that fixtures share.
+const SHARED: &str = "support";
+const PARALLEL_RUNS: usize = 2;
+const TIMEOUT: Duration = Duration::from_secs(60);
+const DEFAULT_COLLECT_EVERY: u32 = 1000;
+/// How much of rjvm's standard error a failure shows.
+const STDERR_LINES: usize = 30;
+
+struct Mode {
+    name: &'static str,
+    /// `{n}` stands for the fixture's `collect-every`.
+    flags: &'static [&'static str],
+}
+
+const MODES: &[Mode] = &[
+    Mode { name: "default", flags: &[] },
+    Mode { name: "interpreted", flags: &["-Xint"] },
+    Mode { name: "compiled", flags: &["-Xcomp", "-XX:+VerifyIR"] },
+    Mode { name: "deoptimized", flags: &["-Xcomp", "-XX:+DeoptimizeALot"] },
+    Mode { name: "gc-stress", flags: &["-XX:CollectEvery={n}", "-XX:+VerifyHeap"] },
+];
+
+fn main() -> Result<ExitCode> {
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(PARALLEL_RUNS);
+
+    let read = |path: PathBuf| Fixture::read(&path).map(Arc::new).with_context(|| path.display().to_string());
+    let fixtures: Vec<_> = java_files(Path::new(FIXTURES))?.into_iter().map(read).collect::<Result<_>>()?;
+    let mut trials = Vec::new();
+    for jdk in support::jdks() {
+        let release = jdk.jdk.release;
+        let fixtures = fixtures.iter().filter(|fixture| fixture.releases.contains(&release));
+        let sources = fixtures.clone().map(|fixture| fixture.path.clone()).collect();
+        let build = Arc::new(Build { jdk, sources, classes: OnceLock::new() });
+        for fixture in fixtures.filter(|fixture| !Path::new(&fixture.name).starts_with(SHARED)) {
+            let case = Arc::new(Case { fixture: fixture.clone(), build: build.clone(), expected: OnceLock::new() });
+            for mode in MODES {
+                let case = case.clone();
+                let name = format!("{}::jdk{release}::{}", fixture.name, mode.name);
+                let trial = Trial::test(name, move || case.check(mode).map_err(|error| format!("{error:#}").into()));
+                trials.push(trial.with_ignored_flag(fixture.skipped_modes.iter().any(|name| name == mode.name)));
+            }
+        }
+    }
+    Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+fn java_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for child in fs::read_dir(folder)? {
+        let path = child?.path();
+        if path.is_dir() {
+            files.extend(java_files(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "java") {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// A source file, and what its header says.
+struct Fixture {
+    path: PathBuf,
+    /// Like `threads/Monitors`.
+    name: String,
+    flags: Vec<String>,
+    arguments: Vec<String>,
+    releases: RangeInclusive<u16>,
+    exit_code: i32,
+    compares_stderr: bool,
+    skipped_modes: Vec<String>,
+    collect_every: u32,
+}
+
+impl Fixture {
+    fn read(path: &Path) -> Result<Fixture> {
+        let mut fixture = Fixture {
+            path: path.to_owned(),
+            name: path.strip_prefix(FIXTURES)?.with_extension("").display().to_string(),
+            flags: Vec::new(),
+            arguments: Vec::new(),
+            releases: 0..=u16::MAX,
+            exit_code: 0,
+            compares_stderr: false,
+            skipped_modes: Vec::new(),
+            collect_every: DEFAULT_COLLECT_EVERY,
+        };
+        for line in fs::read_to_string(path)?.lines().map_while(|line| line.strip_prefix("// ")) {
+            fixture.apply(line).with_context(|| format!("bad header line `{line}`"))?;
+        }
+        Ok(fixture)
+    }
+
+    fn apply(&mut self, line: &str) -> Result<()> {
+        let (key, value) = line.split_once(": ").context("expected `key: value`")?;
+        let words: Vec<_> = value.split_whitespace().map(String::from).collect();
+        match key {
+            "flags" => self.flags = words,
+            "arguments" => self.arguments = words,
+            "min-release" => self.releases = value.parse()?..=*self.releases.end(),
+            "max-release" => self.releases = *self.releases.start()..=value.parse()?,
+            "exit" => self.exit_code = value.parse()?,
+            "stderr" if value == "compare" => self.compares_stderr = true,
+            "skip" if words.iter().all(|word| MODES.iter().any(|mode| mode.name == word)) => self.skipped_modes = words,
+            "collect-every" => self.collect_every = value.parse()?,
+            _ => bail!("unknown key or value"),
+        }
+        Ok(())
+    }
+
+    fn main_class(&self) -> &str {
+        self.name.rsplit_once('/').map_or(&self.name, |(_, class)| class)
+    }
+}
+
+/// The fixtures as one JDK compiles them.
+struct Build {
+    jdk: TestJdk,
+    sources: Vec<PathBuf>,
+    classes: OnceLock<Result<PathBuf>>,
+}
+
+impl Build {
+    fn classes(&self) -> Result<&PathBuf> {
+        once(&self.classes, || self.compile())
+    }
+
+    /// Compiles into a folder that is named for its inputs and appears only when it is complete.
+    fn compile(&self) -> Result<PathBuf> {
+        let javac = self.jdk.tool("javac");
+        let mut hasher = DefaultHasher::new();
+        (&javac, javac.metadata()?.modified()?).hash(&mut hasher);
+        for source in &self.sources {
+            (source, fs::read(source)?).hash(&mut hasher);
+        }
+        let cache = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let classes = cache.join(format!("fixtures-jdk{}-{:016x}", self.jdk.jdk.release, hasher.finish()));
+        if !classes.is_dir() {
+            let partial = TempDir::new_in(cache)?;
+            let options = ["-J-XX:TieredStopAtLevel=1", "-XDignore.symbol.file", "-encoding", "UTF-8", "-d"];
+            let output = Command::new(&javac).args(options).arg(partial.path()).args(&self.sources).output()?;
+            ensure!(output.status.success(), "javac failed:\n{}", String::from_utf8_lossy(&output.stderr));
+            let renamed = fs::rename(partial.path(), &classes);
+            ensure!(classes.is_dir(), "cannot create {}: {renamed:?}", classes.display());
+        }
+        Ok(classes)
+    }
+}
+
+/// One fixture on one JDK.
+struct Case {
+    fixture: Arc<Fixture>,
+    build: Arc<Build>,
+    expected: OnceLock<Result<Outcome>>,
+}
+
+struct Outcome {
+    /// `None` after a timeout.
+    status: Option<ExitStatus>,
+    stdout: String,
+    stderr: String,
+}
+
+impl Case {
+    fn check(&self, mode: &Mode) -> Result<()> {
+        let expected = once(&self.expected, || self.run_java())?;
+        let mut rjvm = Command::new(env!("CARGO_BIN_EXE_rjvm"));
+        rjvm.arg("-Xjre").arg(&self.build.jdk.jdk.home);
+        rjvm.args(mode.flags.iter().map(|flag| flag.replace("{n}", &self.fixture.collect_every.to_string())));
+        let actual = self.run(&mut rjvm)?;
+
+        let mut problems = Vec::new();
+        if actual.status != expected.status {
+            problems.push(format!("java ended with {}, rjvm with {}", expected.ending(), actual.ending()));
+        }
+        problems.extend(first_difference("stdout", &expected.stdout, &actual.stdout));
+        if self.fixture.compares_stderr {
+            problems.extend(first_difference("stderr", &expected.stderr, &actual.stderr));
+        }
+        let words = [rjvm.get_program()].into_iter().chain(rjvm.get_args()).collect::<Vec<_>>().join(" ".as_ref());
+        let stderr: String = actual.stderr.split_inclusive('\n').take(STDERR_LINES).collect();
+        ensure!(problems.is_empty(), "{}\n{}\nrjvm's stderr:\n{stderr}", words.display(), problems.join("\n"));
+        Ok(())
+    }
+
+    /// A fixture that fails on both VMs alike must not pass, so `java`'s exit code is checked against the header.
+    fn run_java(&self) -> Result<Outcome> {
+        let outcome = self.run(Command::new(self.build.jdk.tool("java")).arg("-XX:-OmitStackTraceInFastThrow"))?;
+        let is_as_declared = outcome.status.and_then(|status| status.code()) == Some(self.fixture.exit_code);
+        ensure!(is_as_declared, "java itself ended with {}:\n{}", outcome.ending(), outcome.stderr);
+        Ok(outcome)
+    }
+
+    /// Runs the fixture in an empty directory.
+    fn run(&self, vm: &mut Command) -> Result<Outcome> {
+        let scratch = TempDir::new()?;
+        let [work, stdout, stderr] = ["work", "stdout", "stderr"].map(|name| scratch.path().join(name));
+        fs::create_dir(&work)?;
+        vm.args(&self.fixture.flags).arg("-cp").arg(self.build.classes()?);
+        vm.arg(self.fixture.main_class()).args(&self.fixture.arguments);
+        vm.current_dir(work).env("LC_ALL", "C.UTF-8").env("XDG_CACHE_HOME", scratch.path());
+        let mut child =
+            vm.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?).spawn()?;
+        let status = child.wait_timeout(TIMEOUT)?;
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+        let text = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ok(Outcome { status, stdout: text(stdout)?, stderr: text(stderr)? })
+    }
+}
+
+impl Outcome {
+    fn ending(&self) -> String {
+        self.status.map_or_else(|| format!("a timeout after {TIMEOUT:?}"), |status| status.to_string())
+    }
+}
+
+fn first_difference(stream: &str, expected: &str, actual: &str) -> Option<String> {
+    let (mut expected, mut actual) = (expected.split_inclusive('\n'), actual.split_inclusive('\n'));
+    let mut pairs = (1..).map(|number| (number, expected.next(), actual.next()));
+    let (number, java, rjvm) = pairs.find(|(_, java, rjvm)| java != rjvm || java.is_none())?;
+    let show = |line: Option<&str>| line.map_or("(no more output)".into(), |line| format!("{line:?}"));
+    (java != rjvm).then(|| format!("{stream} differs at line {number}\n  java: {}\n  rjvm: {}", show(java), show(rjvm)))
+}
+
+/// Does a job that several tests need once, and reports its failure to each.
+fn once<T>(cell: &OnceLock<Result<T>>, job: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_init(job).as_ref().map_err(|error| anyhow!("{error:#}"))
+}
