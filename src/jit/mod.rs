@@ -1,3 +1,18 @@
-//! The compiler from bytecode to machine code.
+//! The compiler from register code to machine code.
+//!
+//! `policy` decides what is hot. On a background thread, `build` turns a body and what it inlines into the SSA form of
+//! `ir`, `passes` tidy that, and `x64` makes machine code, which `code` relocates and installs. Compiled code leaves
+//! to `slow` what it cannot do inline, and to the interpreter, by `deoptimize`, what it has assumed not to happen.
 
+pub mod code;
+pub mod ir;
+mod policy;
+pub mod sites;
+mod slow;
 pub mod x64;
+
+pub use code::{Compiled, CompiledId, reserve_code_space, stubs};
+pub use policy::{CALL_HEAT, Compilation, code_for_hot_frame, initial_heat, note_overridden};
+pub use sites::{CompiledFrame, Scope};
+pub use x64::frame::NativeFrame;
+pub use x64::stubs::{Helpers, enter_java};

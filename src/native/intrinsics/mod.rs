@@ -1,0 +1,126 @@
+//! Intrinsics: library methods that the VM runs as a leaf function, or that the compiler knows the meaning of.
+//!
+//! A leaf takes up to six arguments as registers hold them, the receiver first. It neither allocates, blocks nor
+//! throws. It may decline, before it has had any effect, and the method's own code then runs instead.
+
+use super::registry::is_spelled;
+use crate::classfile::BasicType;
+use crate::jit::ir::{BinaryOp, UnaryOp};
+use crate::runtime::MethodId;
+
+pub type Leaf = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64) -> LeafResult;
+
+#[repr(C)]
+pub struct LeafResult {
+    pub value: u64,
+    /// Zero if the leaf declined.
+    pub is_done: u64,
+}
+
+/// What the compiler may do in place of calling the leaf.
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    /// Nothing: it calls the leaf, which may touch any memory, and may decline.
+    Opaque,
+    /// It calls the leaf, which depends on its arguments alone and never declines.
+    Pure,
+    /// The operation on the arguments; where the CPU lacks it, as `Pure`.
+    Unary(UnaryOp),
+    Binary(BinaryOp),
+    /// An `Unsafe` access. The arguments are the receiver, an object unless `is_absolute`, an offset, then any values.
+    Access {
+        access: Access,
+        basic_type: BasicType,
+        is_absolute: bool,
+    },
+    /// Keeps memory accesses in order; a full fence orders a store and a later load too.
+    Fence {
+        is_full: bool,
+    },
+    /// The leaf's job, for a `String` helper: a `char` of a `byte[]`, with no bounds check.
+    GetChar,
+    PutChar,
+    GetClass,
+    /// `Object.hashCode` and `System.identityHashCode`.
+    IdentityHash,
+    CurrentThread,
+    IsInstance,
+    /// `Reference.reachabilityFence`.
+    KeepAlive,
+    /// `Unsafe.allocateInstance` and `Array.newArray`, whose leaves always decline.
+    AllocateInstance,
+    NewArray,
+    /// `MethodHandleImpl.isCompileConstant`.
+    IsConstant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Get,
+    GetVolatile,
+    Put,
+    /// A store that follows all earlier accesses: `putOrdered`.
+    PutRelease,
+    PutVolatile,
+    CompareAndSet,
+    CompareAndExchange,
+    GetAndAdd,
+    GetAndSet,
+}
+
+/// Names and descriptors list their spellings as the registry's do.
+pub struct Intrinsic {
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    pub meaning: Meaning,
+    pub leaf: Leaf,
+}
+
+pub struct IntrinsicClass {
+    pub name: &'static str,
+    pub intrinsics: &'static [Intrinsic],
+}
+
+/// The very first row is the `%` of doubles, which no method names.
+static CLASSES: &[IntrinsicClass] = &[IntrinsicClass {
+    name: "",
+    intrinsics: &[Intrinsic { name: "%", descriptor: "(DD)D", meaning: Meaning::Pure, leaf: remainder }],
+}];
+
+extern "C" fn remainder(dividend: u64, divisor: u64, _: u64, _: u64, _: u64, _: u64) -> LeafResult {
+    LeafResult { value: (f64::from_bits(dividend) % f64::from_bits(divisor)).to_bits(), is_done: 1 }
+}
+
+/// The indices of a class and of its row, a byte each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[repr(transparent)]
+pub struct IntrinsicId(pub u16);
+
+impl IntrinsicId {
+    pub const REMAINDER: Self = Self(0);
+
+    #[inline]
+    pub fn get(self) -> &'static Intrinsic {
+        let [row, class] = self.0.to_le_bytes().map(usize::from);
+        &CLASSES[class].intrinsics[row]
+    }
+
+    /// # Safety
+    /// The thread is running, and the arguments suit the method's descriptor.
+    #[inline]
+    pub unsafe fn run(self, [a, b, c, d, e, f]: [u64; 6]) -> Option<u64> {
+        // SAFETY: by the caller's contract.
+        let result = unsafe { (self.get().leaf)(a, b, c, d, e, f) };
+        (result.is_done != 0).then_some(result.value)
+    }
+}
+
+pub fn find(method: MethodId) -> Option<IntrinsicId> {
+    if !method.class.loader.is_boot() {
+        return None;
+    }
+    let matches = |row: &Intrinsic| is_spelled(row.name, method.name) && is_spelled(row.descriptor, method.descriptor);
+    let mut named = CLASSES.iter().enumerate().filter(|(_, class)| is_spelled(class.name, method.class.name));
+    let (class, row) = named.find_map(|(index, class)| Some((index, class.intrinsics.iter().position(matches)?)))?;
+    Some(IntrinsicId(u16::from_le_bytes([row as u8, class as u8])))
+}

@@ -1,0 +1,43 @@
+//! Native methods. One is looked for in the registry first, by class, name and descriptor, then in the C libraries.
+
+pub mod intrinsics;
+pub mod jni;
+mod registry;
+
+use std::sync::atomic::Ordering;
+
+pub(crate) use registry::natives;
+pub use registry::{Native, NativeClass, NativeFunction};
+
+use crate::runtime::{JResult, MethodId, Thread, Value};
+
+/// The registry: the natives of each Java package.
+static PACKAGES: &[&[NativeClass]] = &[];
+
+/// Bindings from this one up name C functions; lower ones name rows of the registry.
+pub const FIRST_JNI_BINDING: u32 = 1 << 31;
+
+/// Runs a native method, whose frame is the thread's newest. The receiver is the first argument.
+#[inline]
+pub fn invoke(thread: &mut Thread, method: MethodId, arguments: &[Value]) -> JResult<Value> {
+    let binding = match method.binding.load(Ordering::Acquire) {
+        0 => bind(thread, method)?,
+        binding => binding,
+    };
+    match binding < FIRST_JNI_BINDING {
+        true => (registry::bound(PACKAGES, binding).function)(thread, arguments),
+        false => jni::call(thread, method, binding, arguments),
+    }
+}
+
+/// Whether the VM itself implements the method, so that `RegisterNatives` must leave it alone.
+pub fn is_registered(method: MethodId) -> bool {
+    registry::find(PACKAGES, method).is_some()
+}
+
+#[cold]
+fn bind(thread: &mut Thread, method: MethodId) -> JResult<u32> {
+    let binding = registry::find(PACKAGES, method).map_or_else(|| jni::bind(thread, method), Ok)?;
+    method.binding.store(binding, Ordering::Release);
+    Ok(binding)
+}

@@ -1,0 +1,318 @@
+//! The method area's memory: plain data in arenas, linked by typed 32-bit handles.
+//!
+//! The whole area lies below 2 GB, so a handle is its target's address, which compiled code can use as an
+//! immediate. Nothing stored here owns outside memory or points into the executable, and nothing is dropped.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::io;
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+use std::ops::Deref;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
+
+use crate::os::memory::{self, Mapping};
+
+const PREFERRED_START: usize = 0x0100_0000;
+const LARGEST_AREA: u64 = 1 << 30;
+const FIRST_CHUNK: usize = 1 << 10;
+const LARGEST_CHUNK: usize = 1 << 17;
+
+static AREA: OnceLock<Mapping> = OnceLock::new();
+static AREA_USED: AtomicUsize = AtomicUsize::new(0);
+
+/// Reserves the address range that all arenas share.
+pub fn reserve() -> io::Result<()> {
+    let size = memory::address_space_limit().map_or(LARGEST_AREA, |limit| LARGEST_AREA.min(limit / 8));
+    let mapping = Mapping::low(PREFERRED_START, (size as usize).next_multiple_of(LARGEST_CHUNK), 1 << 31)?;
+    AREA.get_or_init(|| mapping);
+    Ok(())
+}
+
+fn take_chunk(size: usize) -> usize {
+    let area = AREA.get().expect("the method area is reserved first");
+    let offset = AREA_USED.fetch_add(size.next_multiple_of(16), Ordering::Relaxed);
+    if offset + size > area.len() {
+        super::fatal(format_args!("the method area is full ({} MB of classes)", area.len() >> 20));
+    }
+    area.start() + offset
+}
+
+/// A handle to one value in the method area.
+#[repr(transparent)]
+pub struct Id<T>(NonZeroU32, PhantomData<fn() -> T>);
+
+impl<T> Id<T> {
+    /// # Safety
+    /// `bits` is zero or came from [`Id::bits`] of an `Id<T>`.
+    #[inline(always)]
+    pub unsafe fn from_bits(bits: u32) -> Option<Self> {
+        NonZeroU32::new(bits).map(|bits| Self(bits, PhantomData))
+    }
+
+    /// # Safety
+    /// `bits` came from [`Id::bits`] of an `Id<T>`.
+    #[inline(always)]
+    pub unsafe fn from_bits_unchecked(bits: u32) -> Self {
+        // SAFETY: a handle's bits are never zero.
+        Self(unsafe { NonZeroU32::new_unchecked(bits) }, PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> &'static T {
+        // SAFETY: handles are made only from initialised arena memory, which stays mapped.
+        unsafe { &*(self.bits() as usize as *const T) }
+    }
+}
+
+impl<T> Deref for Id<T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: as in `get`.
+        unsafe { &*(self.bits() as usize as *const T) }
+    }
+}
+
+impl<T> Clone for Id<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Id<T> {}
+
+impl<T> PartialEq for Id<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Id<T> {}
+
+impl<T> Hash for Id<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Id<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<T> fmt::Debug for Id<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:#x}", self.0)
+    }
+}
+
+/// A handle to a run of values in the method area.
+#[repr(C)]
+pub struct Span<T> {
+    address: u32,
+    len: u32,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T> Span<T> {
+    pub const EMPTY: Self = Self { address: align_of::<T>() as u32, len: 0, element: PhantomData };
+
+    pub fn address(self) -> u32 {
+        self.address
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> &'static [T] {
+        // SAFETY: spans are made only from initialised arena memory, which stays mapped.
+        unsafe { std::slice::from_raw_parts(self.address as usize as *const T, self.len as usize) }
+    }
+
+    pub fn id(self, index: usize) -> Id<T> {
+        assert!(index < self.len as usize);
+        // SAFETY: the element lies inside the span.
+        unsafe { Id::from_bits_unchecked(self.address + (index * size_of::<T>()) as u32) }
+    }
+
+    pub fn ids(self) -> impl DoubleEndedIterator<Item = Id<T>> + ExactSizeIterator + Clone {
+        (0..self.len as usize).map(move |index| self.id(index))
+    }
+
+    pub fn index_of(self, element: Id<T>) -> Option<usize> {
+        let index = element.bits().checked_sub(self.address)? as usize / size_of::<T>();
+        (index < self.len as usize).then_some(index)
+    }
+
+    /// The span of `part`, which lies inside this one.
+    pub fn narrow(self, part: &[T]) -> Self {
+        let (whole, inner) = (self.as_ptr_range(), part.as_ptr_range());
+        assert!(whole.start <= inner.start && inner.end <= whole.end);
+        Self { address: inner.start as usize as u32, len: part.len() as u32, element: PhantomData }
+    }
+}
+
+impl<T> Deref for Span<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: as in `get`.
+        unsafe { std::slice::from_raw_parts(self.address as usize as *const T, self.len as usize) }
+    }
+}
+
+impl<T> Clone for Span<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Span<T> {}
+
+/// An optional handle that is set, or changed, after its holder has been published.
+#[repr(transparent)]
+pub struct Link<T>(AtomicU32, PhantomData<fn() -> T>);
+
+impl<T> Link<T> {
+    pub const fn new() -> Self {
+        Self(AtomicU32::new(0), PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<Id<T>> {
+        // SAFETY: only `set` and `set_once` write the cell, with a handle's bits or zero.
+        unsafe { Id::from_bits(self.0.load(Ordering::Acquire)) }
+    }
+
+    pub fn set(&self, target: Option<Id<T>>) {
+        self.0.store(target.map_or(0, Id::bits), Ordering::Release);
+    }
+
+    /// Sets an empty link, and returns whichever handle got there first.
+    pub fn set_once(&self, target: Id<T>) -> Id<T> {
+        let _ = self.0.compare_exchange(0, target.bits(), Ordering::AcqRel, Ordering::Acquire);
+        self.get().unwrap_or(target)
+    }
+}
+
+impl<T> Default for Link<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[derive(Default)]
+#[repr(C)]
+struct Chunk {
+    top: u32,
+    end: u32,
+    size: u32,
+}
+
+/// A bump allocator over chunks of the method area, which double in size so that small loaders stay small.
+#[derive(Default)]
+#[repr(C)]
+pub struct Arena(Mutex<Chunk>);
+
+impl Arena {
+    /// The address of `size` zeroed bytes.
+    pub fn allocate_bytes(&self, size: usize, align: usize) -> u32 {
+        if size > LARGEST_CHUNK / 4 {
+            return take_chunk(size + align).next_multiple_of(align) as u32;
+        }
+        let mut chunk = self.0.lock();
+        let mut start = (chunk.top as usize).next_multiple_of(align);
+        if start + size >= chunk.end as usize {
+            let grown = (chunk.size as usize * 2).clamp(FIRST_CHUNK, LARGEST_CHUNK).max(size + align);
+            let base = take_chunk(grown);
+            (chunk.end, chunk.size) = ((base + grown) as u32, grown as u32);
+            start = base.next_multiple_of(align);
+        }
+        chunk.top = (start + size) as u32;
+        start as u32
+    }
+
+    pub fn allocate<T>(&self, value: T) -> Id<T> {
+        self.allocate_with_tail::<T, u8>(align_of::<T>(), &[], |_| value)
+    }
+
+    /// Moves a value into the arena that it holds.
+    pub fn allocate_owner<T>(owner: T, arena: impl FnOnce(&T) -> &Arena) -> Id<T> {
+        let address = arena(&owner).allocate_bytes(size_of::<T>(), align_of::<T>());
+        // SAFETY: the memory is fresh, aligned and large enough.
+        unsafe {
+            (address as usize as *mut T).write(owner);
+            Id::from_bits_unchecked(address)
+        }
+    }
+
+    /// Allocates a value with `tail` right behind it. `build` may store the handle, but not look through it.
+    pub fn allocate_with_tail<T, E: Copy>(&self, align: usize, tail: &[E], build: impl FnOnce(Id<T>) -> T) -> Id<T> {
+        self.allocate_with_tail_from(align, tail.len(), |id| (build(id), tail))
+    }
+
+    /// As [`Arena::allocate_with_tail`], for a tail of `len` values that depends on the handle too.
+    pub fn allocate_with_tail_from<T, E: Copy, Tail: AsRef<[E]>>(
+        &self,
+        align: usize,
+        len: usize,
+        build: impl FnOnce(Id<T>) -> (T, Tail),
+    ) -> Id<T> {
+        const { assert!(!std::mem::needs_drop::<T>() && size_of::<T>().is_multiple_of(align_of::<E>())) };
+        let address = self.allocate_bytes(size_of::<T>() + len * size_of::<E>(), align.max(align_of::<E>()));
+        // SAFETY: the memory is fresh, aligned and large enough for the value and its tail.
+        unsafe {
+            let (id, head) = (Id::from_bits_unchecked(address), address as usize as *mut T);
+            let (value, tail) = build(id);
+            head.write(value);
+            head.add(1).cast::<E>().copy_from_nonoverlapping(tail.as_ref()[..len].as_ptr(), len);
+            id
+        }
+    }
+
+    pub fn collect<T>(&self, values: impl ExactSizeIterator<Item = T>) -> Span<T> {
+        const { assert!(!std::mem::needs_drop::<T>()) };
+        let room = values.len();
+        if room == 0 {
+            return Span::EMPTY;
+        }
+        let address = self.allocate_bytes(room * size_of::<T>(), align_of::<T>());
+        let mut len = 0;
+        for value in values.take(room) {
+            // SAFETY: fewer than `room` values have been written to this fresh allocation.
+            unsafe { (address as usize as *mut T).add(len).write(value) };
+            len += 1;
+        }
+        Span { address, len: len as u32, element: PhantomData }
+    }
+
+    pub fn copy<T: Copy>(&self, values: &[T]) -> Span<T> {
+        if values.is_empty() {
+            return Span::EMPTY;
+        }
+        let address = self.allocate_bytes(size_of_val(values), align_of::<T>());
+        // SAFETY: the fresh allocation has the size of `values`.
+        unsafe { (address as usize as *mut T).copy_from_nonoverlapping(values.as_ptr(), values.len()) };
+        Span { address, len: values.len() as u32, element: PhantomData }
+    }
+}
+
+/// The `len` values that [`Arena::allocate_with_tail`] put behind `head`.
+///
+/// # Safety
+/// `head` lies in the method area, with a tail of at least `len` values of type `E`.
+#[inline(always)]
+pub unsafe fn tail<T, E>(head: &T, len: usize) -> &'static [E] {
+    // SAFETY: the caller vouches for the tail; the area's provenance is exposed, so the address may leave `head`.
+    unsafe { std::slice::from_raw_parts((std::ptr::from_ref(head) as usize + size_of::<T>()) as *const E, len) }
+}

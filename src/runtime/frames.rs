@@ -1,0 +1,101 @@
+//! The one walker of a thread's Java frames, for the collector, stack traces and deoptimisation.
+//!
+//! The native stack holds compiled frames and the frames of two stubs, all chained by their frame pointers and told
+//! apart by return address. A trampoline frame stands for a run of frames on the interpreter's stack. An entry
+//! frame is where Rust called Java, and leads on to the Java frames that had called that Rust code. No Rust frame
+//! lies between two Java frames that call each other, so a run of them can be moved as a whole.
+
+use super::{MethodId, Thread};
+use crate::heap::Ref;
+use crate::interpreter::{BodyId, Frame, Pc};
+use crate::jit::{self, CompiledFrame, NativeFrame, Scope};
+
+pub enum PhysicalFrame {
+    Interpreted(Frame),
+    Compiled(CompiledFrame),
+}
+
+pub struct PhysicalFrames {
+    /// The frame that the next native frame called.
+    callee: Option<NativeFrame>,
+    interpreted: Frame,
+    /// Where the current run of interpreted frames ends.
+    run_end: Frame,
+}
+
+/// The frames of the calling thread or of a stopped one, newest first.
+pub fn physical_frames(thread: &Thread) -> PhysicalFrames {
+    // SAFETY: while a thread runs Rust code, `last_frame` is its newest stub frame, or zero.
+    let callee = unsafe { NativeFrame::at(thread.last_frame) };
+    PhysicalFrames { callee, interpreted: thread.top_frame, run_end: thread.top_frame }
+}
+
+impl Iterator for PhysicalFrames {
+    type Item = PhysicalFrame;
+
+    #[inline]
+    fn next(&mut self) -> Option<PhysicalFrame> {
+        while self.interpreted == self.run_end {
+            let callee = self.callee?;
+            let (frame, stubs) = (callee.caller(), jit::stubs());
+            self.callee = Some(frame);
+            if callee.return_address() == stubs.entry_return {
+                self.callee = frame.frame_before_entry();
+            } else if stubs.trampoline.contains(&callee.return_address()) {
+                self.run_end = frame.run_end();
+            } else {
+                return Some(PhysicalFrame::Compiled(CompiledFrame::caller_of(callee)));
+            }
+        }
+        let frame = self.interpreted;
+        self.interpreted = frame.caller();
+        Some(PhysicalFrame::Interpreted(frame))
+    }
+}
+
+/// One activation of a method, whether interpreted, compiled or inlined.
+#[derive(Clone, Copy)]
+pub struct JavaFrame {
+    pub body: BodyId,
+    pub pc: Pc,
+}
+
+impl JavaFrame {
+    #[inline]
+    pub fn method(self) -> MethodId {
+        self.body.method
+    }
+
+    /// The index of the bytecode being executed.
+    #[inline]
+    pub fn bci(self) -> u16 {
+        self.body.origin(self.pc).bci
+    }
+}
+
+/// The activations of the calling thread or of a stopped one, newest first. Native methods have frames too.
+///
+/// The walk stays good across calls that allocate or run Java code, for as long as its frames are on the stack.
+pub fn java_frames(thread: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
+    let (mut physical, mut inlined) = (physical_frames(thread), None::<Scope>);
+    std::iter::from_fn(move || {
+        let scope = match inlined {
+            Some(scope) => scope,
+            None => match physical.next()? {
+                PhysicalFrame::Interpreted(frame) => return Some(JavaFrame { body: frame.body(), pc: frame.pc() }),
+                PhysicalFrame::Compiled(frame) => frame.site().scope(),
+            },
+        };
+        inlined = scope.caller();
+        Some(JavaFrame { body: scope.body, pc: scope.pc })
+    })
+}
+
+pub(super) fn visit_references(thread: &Thread, visit: &mut dyn FnMut(&mut Ref)) {
+    for frame in physical_frames(thread) {
+        match frame {
+            PhysicalFrame::Interpreted(frame) => frame.visit_references(visit),
+            PhysicalFrame::Compiled(frame) => frame.visit_references(visit),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Class initialisation (JVMS 5.5).
+
+use std::sync::atomic::Ordering;
+
+use parking_lot::{Condvar, Mutex};
+
+use super::class::InitState;
+use super::{ClassId, JResult, Symbol, Thread, Thrown, Value, resolve};
+use crate::classfile::AccessFlags;
+use crate::jdk::known::errors;
+
+/// Guards every class's move out of `Loaded` and `Initializing`.
+static TRANSITION: Mutex<()> = Mutex::new(());
+static FINISHED: Condvar = Condvar::new();
+
+impl ClassId {
+    /// Returns once the class is initialised, or is being initialised by this thread.
+    #[inline]
+    pub fn initialize(self, thread: &mut Thread) -> JResult<()> {
+        if self.is_usable_by(thread) { Ok(()) } else { initialize(thread, self) }
+    }
+
+    /// Whether [`ClassId::initialize`] would return at once.
+    #[inline]
+    pub fn is_usable_by(self, thread: &Thread) -> bool {
+        self.is_initialized() || self.initializing_thread.load(Ordering::Relaxed) == thread.serial
+    }
+
+    fn is_in(self, state: InitState) -> bool {
+        self.state.load(Ordering::Acquire) == state as u8
+    }
+}
+
+fn initialize(thread: &mut Thread, class: ClassId) -> JResult<()> {
+    let serial = thread.serial;
+    thread.check_stack()?;
+    let is_ours = thread.blocking(|| {
+        let mut transition = TRANSITION.lock();
+        FINISHED.wait_while(&mut transition, |()| class.is_in(InitState::Initializing));
+        let is_ours = class.is_in(InitState::Loaded);
+        if is_ours {
+            class.state.store(InitState::Initializing as u8, Ordering::Release);
+            class.initializing_thread.store(serial, Ordering::Relaxed);
+        }
+        is_ours
+    });
+    if !is_ours {
+        return match class.is_initialized() {
+            true => Ok(()),
+            false => Err(thread.throw(&errors::NO_CLASS_DEF_FOUND, format!("Could not initialize class {class}"))),
+        };
+    }
+    let result = thread.scope(|thread| run_initializers(thread, class));
+    let state = if result.is_ok() { InitState::Initialized } else { InitState::Failed };
+    let _transition = TRANSITION.lock();
+    class.initializing_thread.store(0, Ordering::Relaxed);
+    class.state.store(state as u8, Ordering::Release);
+    FINISHED.notify_all();
+    result
+}
+
+fn run_initializers(thread: &mut Thread, class: ClassId) -> JResult<()> {
+    for field in class.fields.iter().filter(|field| field.is_static()) {
+        if let Some(index) = field.attributes().constant_value(class.pool()) {
+            let value = resolve::constant(thread, class, index)?;
+            class.mirror().set_value(field.offset, field.basic_type, value);
+        }
+    }
+    if !class.is_interface() {
+        class.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
+        initialize_interfaces_with_defaults(thread, class, &mut Vec::new())?;
+    }
+    let initializer = class.declared_method(Symbol::intern("<clinit>"), Symbol::intern("()V"));
+    if let Some(initializer) = initializer.filter(|method| method.is_static()) {
+        log::trace!("initialising {class}");
+        thread.call(initializer, &[]).map_err(|thrown| wrap_exception(thread, thrown))?;
+    }
+    crate::jdk::boot::after_initializer(thread, class)
+}
+
+fn initialize_interfaces_with_defaults(thread: &mut Thread, class: ClassId, seen: &mut Vec<ClassId>) -> JResult<()> {
+    for &interface in class.interfaces.get() {
+        if seen.contains(&interface) {
+            continue;
+        }
+        seen.push(interface);
+        initialize_interfaces_with_defaults(thread, interface, seen)?;
+        let bodiless = AccessFlags::ABSTRACT | AccessFlags::STATIC;
+        if !interface.is_initialized() && interface.methods.iter().any(|method| !method.flags.intersects(bodiless)) {
+            interface.initialize(thread)?;
+        }
+    }
+    Ok(())
+}
+
+fn wrap_exception(thread: &mut Thread, thrown: Thrown) -> Thrown {
+    if thread.pending_is(&errors::ERROR) {
+        return thrown;
+    }
+    let cause = thread.take_exception(thrown);
+    thread.throw_constructed(&errors::IN_INITIALIZER, "(Ljava/lang/Throwable;)V", &[Value::from(cause)])
+}

@@ -1,0 +1,147 @@
+//! Class loaders, and finding a class by name through one.
+
+use parking_lot::Mutex;
+
+use super::arena::{Arena, Id, Link};
+use super::roots::{RootPool, Strength};
+use super::symbol::Text;
+use super::table::Map;
+use super::{Class, ClassId, JResult, Module, Obj, Package, PackageId, Root, Symbol, Thread, array_class, vm};
+use crate::classfile::{BasicType, descriptor};
+use crate::jdk::known::{self, errors};
+use crate::jdk::loaders;
+
+pub type LoaderId = Id<Loader>;
+
+/// A class loader and everything that it owns in the method area.
+#[repr(C)]
+pub struct Loader {
+    pub arena: Arena,
+    /// Class files and other data that execution seldom touches.
+    pub cold: Arena,
+    pub roots: RootPool,
+    /// The `ClassLoader`; the bootstrap loader has none.
+    object: Option<Root>,
+    /// The classes that this loader has defined or been asked for.
+    pub(super) dictionary: Map<Text, Class>,
+    pub packages: Map<Text, Package>,
+    pub unnamed_module: Link<Module>,
+    pub(super) newest_class: Link<Class>,
+    older_loader: Option<LoaderId>,
+}
+
+impl Loader {
+    pub(super) fn create(object: Option<Obj>, older_loader: Option<LoaderId>) -> LoaderId {
+        let (arena, roots) = (Arena::default(), RootPool::new(Strength::Strong));
+        let loader = Self {
+            object: object.map(|object| roots.add(&arena, Some(object))),
+            dictionary: Map::new(&arena),
+            packages: Map::new(&arena),
+            arena,
+            cold: Arena::default(),
+            roots,
+            unnamed_module: Link::new(),
+            newest_class: Link::new(),
+            older_loader,
+        };
+        Arena::allocate_owner(loader, |loader| &loader.arena)
+    }
+
+    pub fn boot() -> LoaderId {
+        vm().core.boot_loader
+    }
+
+    /// The loader behind a `ClassLoader`, where null stands for the bootstrap loader.
+    pub fn of(object: Option<Obj>) -> LoaderId {
+        static CREATION: Mutex<()> = Mutex::new(());
+        let Some(object) = object else { return Self::boot() };
+        known::LOADER_DATA.get(object).unwrap_or_else(|| {
+            let _creation = CREATION.lock();
+            known::LOADER_DATA.get(object).unwrap_or_else(|| {
+                let loader = Self::create(Some(object), Self::all().next());
+                vm().core.newest_loader.set(Some(loader));
+                known::LOADER_DATA.set(object, Some(loader));
+                loader
+            })
+        })
+    }
+
+    pub fn all() -> impl Iterator<Item = LoaderId> {
+        std::iter::successors(vm().core.newest_loader.get().or(Some(Self::boot())), |loader| loader.older_loader)
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    pub fn object(&self) -> Option<Obj> {
+        self.object?.object()
+    }
+
+    /// The classes that this loader has defined, newest first.
+    pub fn classes(&self) -> impl Iterator<Item = ClassId> + use<> {
+        std::iter::successors(self.newest_class.get(), |class| class.next_in_loader.get())
+    }
+
+    /// Keeps an object for as long as the loader lives.
+    pub fn keep(&self, object: Option<Obj>) -> Root {
+        self.roots.add(&self.arena, object)
+    }
+
+    /// The class or interface of that name, if this loader already knows it.
+    pub fn find_loaded(&self, name: Symbol) -> Option<ClassId> {
+        self.dictionary.get(name)
+    }
+}
+
+impl LoaderId {
+    /// This loader's package of that internal name.
+    pub fn package(self, name: Symbol) -> PackageId {
+        self.packages.get_or_add(&self.arena, name, || self.arena.allocate(Package::new(name, self)))
+    }
+
+    /// Loads a class or array class. The bootstrap loader answers `None` where other loaders throw.
+    pub fn find(self, thread: &mut Thread, name: Symbol) -> JResult<Option<ClassId>> {
+        if let Some(class) = self.find_loaded(name) {
+            return Ok(Some(class));
+        }
+        if name.bytes().starts_with(b"[") {
+            return self.find_array(thread, name.bytes());
+        }
+        let found = thread.scope(|thread| loaders::load(thread, self, name))?.filter(|class| class.name == name);
+        Ok(found.map(|class| self.dictionary.get_or_add(&self.arena, name, || class)))
+    }
+
+    fn find_array(self, thread: &mut Thread, name: &[u8]) -> JResult<Option<ClassId>> {
+        if !descriptor::is_field_descriptor(name) {
+            return Ok(None);
+        }
+        let dimensions = name.iter().take_while(|&&byte| byte == b'[').count();
+        let element = match &name[dimensions..] {
+            [b'L', element @ .., b';'] => self.find(thread, Symbol::intern(element))?,
+            primitive => Some(vm().primitive_class(BasicType::of_descriptor(primitive))),
+        };
+        element.map(|element| (0..dimensions).try_fold(element, |class, _| array_class(thread, class))).transpose()
+    }
+
+    /// Loads a class as resolution does: a missing one is a `NoClassDefFoundError`.
+    pub fn load(self, thread: &mut Thread, name: Symbol) -> JResult<ClassId> {
+        match self.find(thread, name) {
+            Ok(Some(class)) => Ok(class),
+            Ok(None) => Err(thread.throw(&errors::NO_CLASS_DEF_FOUND, name)),
+            Err(thrown) => {
+                let cause = thread.catch(thrown, &errors::CLASS_NOT_FOUND)?;
+                Err(thread.throw_caused(&errors::NO_CLASS_DEF_FOUND, name, cause))
+            }
+        }
+    }
+
+    /// Loads the type that a field descriptor, or `V`, names.
+    pub fn load_type(self, thread: &mut Thread, field_descriptor: &[u8]) -> JResult<ClassId> {
+        match field_descriptor {
+            [b'L', name @ .., b';'] => self.load(thread, Symbol::intern(name)),
+            [b'[', ..] => self.load(thread, Symbol::intern(field_descriptor)),
+            primitive => Ok(vm().primitive_class(BasicType::of_descriptor(primitive))),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The run-time state of the VM: the method area, threads, and what the JVM specification asks of them.
+//!
+//! Classes come in through `loader` and `define`, are linked lazily by `resolve` and `select`, and are set up by
+//! `initialize`. Rust code holds objects through [`Obj`] handles; anything that takes `&mut Thread` may collect.
+
+pub mod access;
+mod allocate;
+pub mod arena;
+mod boxing;
+mod call;
+pub mod class;
+mod collect;
+mod define;
+mod exception;
+pub mod frames;
+mod initialize;
+mod layout;
+mod loader;
+mod member;
+pub mod mirror;
+mod module;
+pub mod monitor;
+pub mod object;
+pub mod park;
+pub mod polymorphic;
+pub mod resolve;
+pub mod roots;
+pub mod safepoint;
+pub mod select;
+pub mod strings;
+pub mod symbol;
+pub mod table;
+pub mod thread;
+mod vm;
+mod vtable;
+
+pub use class::{Class, ClassId};
+pub use define::{Definition, Hidden, array_class, define_class};
+pub use exception::{JResult, Thrown};
+pub use loader::{Loader, LoaderId};
+pub use member::{Field, FieldId, Hints, Method, MethodId};
+pub use module::{Module, ModuleId, Package, PackageId, package_name};
+pub use object::{Obj, Primitive, Value};
+pub use roots::Root;
+pub use symbol::Symbol;
+pub use thread::Thread;
+pub use vm::{StartError, Vm, fatal, vm};

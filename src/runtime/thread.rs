@@ -1,0 +1,263 @@
+//! A thread that can run Java code: its stacks, its handles and its allocation buffer.
+
+use std::cell::{Cell, UnsafeCell};
+use std::io;
+use std::marker::PhantomPinned;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+
+use super::monitor::LockStack;
+use super::{JResult, LoaderId, Obj, Symbol, vm};
+use crate::heap::{Ref, Tlab};
+use crate::interpreter::Frame;
+use crate::jit::Helpers;
+use crate::os::memory::Mapping;
+
+/// A method has at most 255 arguments, and a linked call site one more.
+pub const MAX_ARGUMENTS: usize = 256;
+const DEFAULT_STACK_SIZE: usize = 1 << 20;
+const SMALLEST_STACK_SIZE: usize = 64 << 10;
+/// Native stack beyond the Java limit, for Rust, C and the making of a `StackOverflowError`.
+const NATIVE_RESERVE: usize = 512 << 10;
+/// Room for frames that are pushed without a check: the largest method's, or those of a deoptimised frame.
+const FRAME_RESERVE: usize = 2 << 20;
+/// How much of each reserve Java code may use while it reports an overflow.
+const OVERFLOW_ALLOWANCE: usize = 64 << 10;
+const HANDLES_PER_BLOCK: usize = 256;
+
+thread_local! {
+    static CURRENT: Cell<*mut Thread> = const { Cell::new(std::ptr::null_mut()) };
+}
+
+/// Compiled code keeps a pointer to this in a register, and reaches the first fields by their offsets.
+#[repr(C)]
+pub struct Thread {
+    /// The JNI function table. First, so that a `JNIEnv*` is a pointer to its thread.
+    pub jni_functions: *const (),
+    /// Compiled code stops when its stack pointer is below this: for an overflow, or for a safepoint.
+    pub stack_limit: AtomicUsize,
+    /// The interpreter stops when its frame is above this, for the same reasons.
+    pub frame_limit: AtomicUsize,
+    pub tlab: Tlab,
+    pub locks: LockStack,
+    /// The exception that is on its way up, or null.
+    pub exception: Ref,
+    /// The `java.lang.Thread`.
+    pub object: Ref,
+    /// While Rust runs for Java code: the frame of the stub that called it. Zero if no Java frame exists.
+    pub last_frame: usize,
+    /// The newest interpreted frame; out of date while the interpreter's inner loop runs.
+    pub top_frame: Frame,
+    pub helpers: Helpers,
+    /// The arguments of a call in flight. The collector does not see them, so no safepoint comes in between.
+    pub arguments: [u64; MAX_ARGUMENTS],
+
+    /// Whether the thread has promised to leave the heap alone; see `safepoint`.
+    pub(super) is_safe: AtomicBool,
+    /// The object whose monitor the thread is waiting for, or waiting on.
+    pub blocked_on: Ref,
+    /// Never zero, and never given to another thread.
+    pub serial: u64,
+    pub(super) classes_being_defined: Vec<(LoaderId, Symbol)>,
+    pub(super) is_reporting_exhaustion: bool,
+    pub(super) allocations_under_stress: u32,
+    /// Where the allocation buffer really ends, while stress keeps it closed.
+    pub(super) closed_buffer_end: usize,
+    hash_state: Cell<u32>,
+    handles: Handles,
+    limits: Limits,
+    _frames: Mapping,
+    /// Other threads change some fields, so `&mut Thread` must not be taken for exclusive.
+    _shared: PhantomPinned,
+}
+
+/// Where the two stacks really end.
+#[derive(Clone, Copy)]
+struct Limits {
+    stack: usize,
+    frames: usize,
+}
+
+#[derive(Default)]
+struct Handles {
+    blocks: UnsafeCell<Vec<*mut [Ref; HANDLES_PER_BLOCK]>>,
+    len: Cell<usize>,
+}
+
+impl Handles {
+    #[inline]
+    fn cell(&self, index: usize) -> *mut Ref {
+        // SAFETY: only the owning thread, or the collector while it is stopped, is ever in here.
+        let blocks = unsafe { &mut *self.blocks.get() };
+        if index / HANDLES_PER_BLOCK == blocks.len() {
+            blocks.push(Box::into_raw(Box::new([Ref::NULL; HANDLES_PER_BLOCK])));
+        }
+        blocks[index / HANDLES_PER_BLOCK].cast::<Ref>().wrapping_add(index % HANDLES_PER_BLOCK)
+    }
+}
+
+impl Drop for Handles {
+    fn drop(&mut self) {
+        // SAFETY: each block came from `Box::into_raw`.
+        self.blocks.get_mut().drain(..).for_each(|block| drop(unsafe { Box::from_raw(block) }));
+    }
+}
+
+/// A point in a thread's stack of handles.
+#[derive(Clone, Copy)]
+pub struct HandleMark(usize);
+
+#[inline(always)]
+fn stack_pointer() -> usize {
+    let probe = 0u8;
+    std::hint::black_box(&raw const probe) as usize
+}
+
+impl Thread {
+    /// Runs `body` on a new OS thread, with `stack_size` bytes for Java frames, or else `-Xss`.
+    pub fn spawn<R: Send + 'static>(
+        name: &str,
+        stack_size: Option<usize>,
+        body: impl FnOnce(&mut Self) -> R + Send + 'static,
+    ) -> io::Result<std::thread::JoinHandle<R>> {
+        let requested = stack_size.or(vm().options.stack_size.map(|size| size as usize));
+        let stack_size = requested.unwrap_or(DEFAULT_STACK_SIZE).clamp(SMALLEST_STACK_SIZE, 1 << 30);
+        // Interpreted frames are wider than compiled ones.
+        let frames = Mapping::anywhere(2 * stack_size + FRAME_RESERVE)?;
+        std::thread::Builder::new().name(name.into()).stack_size(stack_size + NATIVE_RESERVE).spawn(move || {
+            let mut thread = Self::new(frames, stack_size);
+            CURRENT.set(&raw mut *thread);
+            vm().world.join(&mut thread);
+            let result = body(&mut thread);
+            vm().world.leave(&mut thread);
+            CURRENT.set(std::ptr::null_mut());
+            result
+        })
+    }
+
+    fn new(frames: Mapping, stack_size: usize) -> Box<Self> {
+        static SERIALS: AtomicU64 = AtomicU64::new(1);
+        let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
+        let limits = Limits { stack: stack_pointer() - stack_size, frames: frames.end() - FRAME_RESERVE };
+        Box::new(Self {
+            jni_functions: std::ptr::null(),
+            stack_limit: AtomicUsize::new(limits.stack),
+            frame_limit: AtomicUsize::new(limits.frames),
+            tlab: Tlab::default(),
+            locks: LockStack::new(),
+            exception: Ref::NULL,
+            object: Ref::NULL,
+            last_frame: 0,
+            top_frame: Frame::bottom(&frames),
+            helpers: Helpers::default(),
+            arguments: [0; MAX_ARGUMENTS],
+            is_safe: AtomicBool::new(true),
+            blocked_on: Ref::NULL,
+            serial,
+            classes_being_defined: Vec::new(),
+            is_reporting_exhaustion: false,
+            allocations_under_stress: 0,
+            closed_buffer_end: 0,
+            hash_state: Cell::new((serial as u32).wrapping_mul(0x9e37_79b9) | 1),
+            handles: Handles::default(),
+            limits,
+            _frames: frames,
+            _shared: PhantomPinned,
+        })
+    }
+
+    /// The calling thread, or null if it is not one of the VM's. For code that is entered without a thread.
+    #[inline]
+    pub fn current() -> *mut Self {
+        CURRENT.get()
+    }
+
+    pub fn java_thread(&self) -> Option<Obj> {
+        self.handle(self.object)
+    }
+
+    /// A handle to `object`, which must be live or null, for the rest of the current scope.
+    #[inline]
+    pub fn handle(&self, object: Ref) -> Option<Obj> {
+        if object.is_null() {
+            return None;
+        }
+        let cell = self.handles.cell(self.handles.len.replace(self.handles.len.get() + 1));
+        // SAFETY: the cell is the thread's own, and a root until its scope ends.
+        unsafe {
+            cell.write(object);
+            Obj::from_cell(cell)
+        }
+    }
+
+    #[inline]
+    pub fn handle_mark(&self) -> HandleMark {
+        HandleMark(self.handles.len.get())
+    }
+
+    /// Ends the handles that were made since `mark`.
+    #[inline]
+    pub fn release_handles(&mut self, mark: HandleMark) {
+        self.handles.len.set(mark.0);
+    }
+
+    /// Runs `body` and ends the handles that it made, so its result must not hold one.
+    #[inline]
+    pub fn scope<R>(&mut self, body: impl FnOnce(&mut Self) -> R) -> R {
+        let mark = self.handle_mark();
+        let result = body(self);
+        self.release_handles(mark);
+        result
+    }
+
+    /// The next identity hash: 31 bits, not zero.
+    pub(super) fn next_hash(&self) -> u32 {
+        let mut state = self.hash_state.get();
+        state ^= state << 13;
+        state ^= state >> 17;
+        state ^= state << 5;
+        self.hash_state.set(state);
+        (state >> 1).max(1)
+    }
+
+    /// Throws `StackOverflowError` if either stack is full.
+    #[inline]
+    pub fn check_stack(&mut self) -> JResult<()> {
+        if self.has_stack() { Ok(()) } else { Err(self.throw_stack_overflow()) }
+    }
+
+    #[inline]
+    fn has_stack(&self) -> bool {
+        stack_pointer() >= self.limits.stack && self.top_frame.address() <= self.limits.frames
+    }
+
+    /// Runs `body` with part of the reserves opened to Java code.
+    pub(super) fn with_more_stack<R>(&mut self, body: impl FnOnce(&mut Self) -> R) -> R {
+        let usual = self.limits;
+        let stack = usual.stack.min(stack_pointer()) - OVERFLOW_ALLOWANCE;
+        self.limits = Limits { stack, frames: usual.frames.max(self.top_frame.address()) + OVERFLOW_ALLOWANCE };
+        self.poll();
+        let result = body(self);
+        self.limits = usual;
+        self.poll();
+        result
+    }
+
+    /// Makes the thread's next check of a limit fail, so that it polls.
+    pub(super) fn trip_limits(&self) {
+        self.stack_limit.store(usize::MAX, Ordering::SeqCst);
+        self.frame_limit.store(0, Ordering::SeqCst);
+    }
+
+    pub(super) fn restore_limits(&self) {
+        self.stack_limit.store(self.limits.stack, Ordering::SeqCst);
+        self.frame_limit.store(self.limits.frames, Ordering::SeqCst);
+    }
+
+    /// Presents the references that the thread holds outside its frames.
+    pub(super) fn visit_own_roots(&mut self, visit: &mut dyn FnMut(&mut Ref)) {
+        [&mut self.exception, &mut self.object, &mut self.blocked_on].into_iter().for_each(&mut *visit);
+        self.locks.visit(visit);
+        // SAFETY: the cells below `len` are in use, and their thread is stopped.
+        (0..self.handles.len.get()).for_each(|index| visit(unsafe { &mut *self.handles.cell(index) }));
+    }
+}
