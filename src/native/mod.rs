@@ -2,6 +2,7 @@
 
 pub mod intrinsics;
 pub mod jni;
+mod misc_unsafe;
 mod registry;
 
 use std::sync::atomic::Ordering;
@@ -12,7 +13,7 @@ pub use registry::{Native, NativeClass, NativeFunction};
 use crate::runtime::{JResult, MethodId, Thread, Value};
 
 /// The registry: the natives of each Java package.
-static PACKAGES: &[&[NativeClass]] = &[];
+static PACKAGES: &[&[NativeClass]] = &[intrinsics::arraycopy::NATIVES, misc_unsafe::NATIVES];
 
 /// Bindings from this one up name C functions; lower ones name rows of the registry.
 pub const FIRST_JNI_BINDING: u32 = 1 << 31;

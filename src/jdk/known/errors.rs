@@ -54,6 +54,11 @@ pub fn index_message(index: i32, length: usize) -> String {
     if vm().jdk.release < 11 { index.to_string() } else { format!("Index {index} out of bounds for length {length}") }
 }
 
+/// Whether the exceptions of `System.arraycopy` have messages.
+pub fn explains_arraycopy() -> bool {
+    vm().jdk.release >= 11
+}
+
 /// The message of a `ClassCastException`; `places` says where the two classes are.
 pub fn cast_message(found: impl std::fmt::Display, wanted: impl std::fmt::Display, places: &str) -> String {
     match vm().jdk.release {

@@ -8,7 +8,7 @@ pub(crate) use lookup::{known_classes, known_fields, known_methods};
 
 use crate::classfile::BasicType;
 use crate::heap::{LayoutKind, ReferenceOffsets};
-use crate::runtime::{ClassId, Field, LoaderId, MethodId, Obj};
+use crate::runtime::{ClassId, Field, LoaderId, MethodId, Obj, vm};
 
 known_classes! {
     OBJECT = "java/lang/Object";
@@ -94,6 +94,11 @@ pub fn reference_offsets() -> ReferenceOffsets {
         next: REFERENCE_NEXT.offset(),
         discovered: REFERENCE_DISCOVERED.offset(),
     }
+}
+
+/// Whether this is `sun.misc.Unsafe` in a release where it checks, warns and hands on to the internal one.
+pub fn is_unsafe_facade(class: ClassId) -> bool {
+    class.name.is("sun/misc/Unsafe") && vm().jdk.release > 8
 }
 
 /// Whether this is the superclass of the accessors that reflection generates.

@@ -3,8 +3,16 @@
 //! A leaf takes up to six arguments as registers hold them, the receiver first. It neither allocates, blocks nor
 //! throws. It may decline, before it has had any effect, and the method's own code then runs instead.
 
+pub mod arraycopy;
+pub mod copy;
+mod leaf;
+mod numbers;
+mod objects;
+mod raw_access;
+
 use super::registry::is_spelled;
 use crate::classfile::BasicType;
+use crate::jdk::known;
 use crate::jit::ir::{BinaryOp, UnaryOp};
 use crate::runtime::MethodId;
 
@@ -82,13 +90,24 @@ pub struct IntrinsicClass {
 }
 
 /// The very first row is the `%` of doubles, which no method names.
-static CLASSES: &[IntrinsicClass] = &[IntrinsicClass {
-    name: "",
-    intrinsics: &[Intrinsic { name: "%", descriptor: "(DD)D", meaning: Meaning::Pure, leaf: remainder }],
-}];
+static CLASSES: &[IntrinsicClass] = &[
+    class("", numbers::OPERATORS),
+    class("java/lang/Object", objects::OBJECT),
+    class("java/lang/System", objects::SYSTEM),
+    class("java/lang/Thread", objects::THREAD),
+    class("java/lang/Class", objects::CLASS),
+    class("java/lang/ref/Reference|java/lang/ref/PhantomReference", objects::REFERENCE),
+    class("java/lang/reflect/Array", objects::ARRAY),
+    class("java/lang/invoke/MethodHandleImpl", objects::METHOD_HANDLE_IMPL),
+    class("java/lang/Float", numbers::FLOAT),
+    class("java/lang/Double", numbers::DOUBLE),
+    class("sun/misc/Unsafe|jdk/internal/misc/Unsafe", raw_access::UNSAFE),
+    class("sun/misc/Unsafe|jdk/internal/misc/Unsafe", raw_access::ACCESSES),
+];
 
-extern "C" fn remainder(dividend: u64, divisor: u64, _: u64, _: u64, _: u64, _: u64) -> LeafResult {
-    LeafResult { value: (f64::from_bits(dividend) % f64::from_bits(divisor)).to_bits(), is_done: 1 }
+const fn class(name: &'static str, intrinsics: &'static [Intrinsic]) -> IntrinsicClass {
+    assert!(intrinsics.len() <= 1 << u8::BITS);
+    IntrinsicClass { name, intrinsics }
 }
 
 /// The indices of a class and of its row, a byte each.
@@ -116,7 +135,7 @@ impl IntrinsicId {
 }
 
 pub fn find(method: MethodId) -> Option<IntrinsicId> {
-    if !method.class.loader.is_boot() {
+    if !method.class.loader.is_boot() || known::is_unsafe_facade(method.class) {
         return None;
     }
     let matches = |row: &Intrinsic| is_spelled(row.name, method.name) && is_spelled(row.descriptor, method.descriptor);
