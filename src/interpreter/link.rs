@@ -63,7 +63,7 @@ fn link_constant(
         Opcode::Invokedynamic => {
             let site = body.words[instruction.pc.index()].as_ptr() as usize;
             let link = |thread: &mut Thread| {
-                invoke::link_call_site(thread, body.method, body.origin(instruction.pc).bci, index)
+                invoke::link_call_site(thread, accessor, index)
                     .and_then(|adapter| link_adapter(thread, accessor, adapter))
             };
             resolve::failing_for_good(thread, accessor, site, link)?

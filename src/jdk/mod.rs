@@ -7,5 +7,6 @@ pub mod invoke;
 pub mod known;
 pub mod loaders;
 pub mod mirrors;
+pub mod reflection;
 pub mod strings;
 pub mod threads;

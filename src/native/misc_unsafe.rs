@@ -135,7 +135,7 @@ fn allocate_instance(thread: &mut Thread, _: Value, class: ClassId) -> JResult<O
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
-fn define(
+pub(super) fn define(
     thread: &mut Thread,
     _: Value,
     name: Option<Obj>,

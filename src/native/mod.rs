@@ -1,6 +1,10 @@
 //! Native methods. One is looked for in the registry first, by class, name and descriptor, then in the C libraries.
 
+mod generated_classes;
 pub mod intrinsics;
+mod java_lang;
+mod java_lang_invoke;
+mod java_lang_reflect;
 pub mod jni;
 mod misc_unsafe;
 mod registry;
@@ -13,7 +17,18 @@ pub use registry::{Native, NativeClass, NativeFunction};
 use crate::runtime::{JResult, MethodId, Thread, Value};
 
 /// The registry: the natives of each Java package.
-static PACKAGES: &[&[NativeClass]] = &[intrinsics::arraycopy::NATIVES, misc_unsafe::NATIVES];
+static PACKAGES: &[&[NativeClass]] = &[
+    generated_classes::NATIVES,
+    intrinsics::arraycopy::NATIVES,
+    java_lang::class::NATIVES,
+    java_lang::class_nesting::NATIVES,
+    java_lang_invoke::NATIVES,
+    java_lang_reflect::array::NATIVES,
+    java_lang_reflect::constant_pool::NATIVES,
+    java_lang_reflect::invocation::NATIVES,
+    java_lang_reflect::members::NATIVES,
+    misc_unsafe::NATIVES,
+];
 
 /// Bindings from this one up name C functions; lower ones name rows of the registry.
 pub const FIRST_JNI_BINDING: u32 = 1 << 31;

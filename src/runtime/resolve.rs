@@ -61,7 +61,7 @@ fn once<T>(
     Ok(stored(class, index).unwrap_or(result))
 }
 
-fn wrong_constant(thread: &mut Thread, class: ClassId, index: CpIndex) -> Thrown {
+pub fn wrong_constant(thread: &mut Thread, class: ClassId, index: CpIndex) -> Thrown {
     thread.throw(&errors::VERIFY, format!("Illegal type at constant pool entry {} in class {class}", index.0))
 }
 
@@ -88,13 +88,16 @@ pub fn class(thread: &mut Thread, accessor: ClassId, index: CpIndex) -> JResult<
     once(thread, accessor, index, |thread| {
         let name = Symbol::intern(name);
         let class = if name == accessor.name { accessor } else { accessor.loader.load(thread, name)? };
-        if !access::can_access_class(accessor, class) {
-            let places = access::describe_places(thread, class, accessor);
-            let message = format!("failed to access class {class} from class {accessor}{places}");
-            return Err(thread.throw(&errors::ILLEGAL_ACCESS, message));
-        }
-        Ok(class)
+        check_class_access(thread, accessor, class).map(|()| class)
     })
+}
+
+pub fn check_class_access(thread: &mut Thread, accessor: ClassId, class: ClassId) -> JResult<()> {
+    if access::can_access_class(accessor, class) {
+        return Ok(());
+    }
+    let places = access::describe_places(thread, class, accessor);
+    Err(thread.throw(&errors::ILLEGAL_ACCESS, format!("failed to access class {class} from class {accessor}{places}")))
 }
 
 fn member(thread: &mut Thread, accessor: ClassId, index: CpIndex) -> JResult<(ClassId, Symbol, Symbol)> {
@@ -146,13 +149,18 @@ pub fn method(thread: &mut Thread, accessor: ClassId, index: CpIndex) -> JResult
     };
     once(thread, accessor, index, |thread| {
         let (named, name, descriptor) = member(thread, accessor, index)?;
-        if named.is_interface() != in_interface {
-            let (found, expected) = if in_interface { ("class", "interface") } else { ("interface", "class") };
-            let message = format!("Found {found} {named}, but {expected} was expected");
-            return Err(thread.throw(&errors::INCOMPATIBLE_CLASS_CHANGE, message));
-        }
+        check_interface(thread, named, in_interface)?;
         method_named(thread, Some(accessor), named, name, descriptor)
     })
+}
+
+/// Checks that `named` is an interface exactly if the reference to its method says so.
+pub fn check_interface(thread: &mut Thread, named: ClassId, in_interface: bool) -> JResult<()> {
+    if named.is_interface() == in_interface {
+        return Ok(());
+    }
+    let (found, expected) = if in_interface { ("class", "interface") } else { ("interface", "class") };
+    Err(thread.throw(&errors::INCOMPATIBLE_CLASS_CHANGE, format!("Found {found} {named}, but {expected} was expected")))
 }
 
 /// Resolves a method of `named`, with `accessor`'s rights if there is one.

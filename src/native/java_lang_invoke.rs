@@ -1,0 +1,82 @@
+//! The natives of `java.lang.invoke`.
+
+use std::sync::atomic::{Ordering, fence};
+
+use crate::classfile::BasicType;
+use crate::jdk::invoke::member_name;
+use crate::jdk::known::{self, errors};
+use crate::native::natives;
+use crate::runtime::{ClassId, JResult, Obj, Thread, Value};
+
+natives! {
+    "java/lang/invoke/MethodHandleNatives" {
+        "registerNatives" "()V" => |_: &mut Thread| ();
+        "init" "(Ljava/lang/invoke/MemberName;Ljava/lang/Object;)V" => member_name::set_reflected;
+        "expand" "(Ljava/lang/invoke/MemberName;)V" => member_name::expand;
+        "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;)Ljava/lang/invoke/MemberName;" =>
+            |thread: &mut Thread, member: Obj, caller: Option<ClassId>| resolve(thread, member, caller, false);
+        "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;Z)Ljava/lang/invoke/MemberName;" => resolve;
+        "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;IZ)Ljava/lang/invoke/MemberName;" => resolve_in_mode;
+        "objectFieldOffset|staticFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => field_offset;
+        "staticFieldBase" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => static_field_base;
+        "getMemberVMInfo" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => member_info;
+        "setCallSiteTargetNormal|setCallSiteTargetVolatile"
+            "(Ljava/lang/invoke/CallSite;Ljava/lang/invoke/MethodHandle;)V" => set_target;
+        // The VM keeps nothing in a call site's context.
+        "clearCallSiteContext" "(Ljava/lang/invoke/MethodHandleNatives$CallSiteContext;)V" => |_: &mut Thread| ();
+        // Zero says that the VM has no such setting, and that it names no constants for the library to compare.
+        "getConstant|getNamedCon" "(I)I|(I[Ljava/lang/Object;)I" => |_: &mut Thread| 0;
+    }
+    "java/lang/invoke/MethodHandle" {
+        "invoke" "([Ljava/lang/Object;)Ljava/lang/Object;" => |thread: &mut Thread| refuse(thread, "invoke");
+        "invokeExact" "([Ljava/lang/Object;)Ljava/lang/Object;" => |thread: &mut Thread| refuse(thread, "invokeExact");
+    }
+}
+
+/// A speculative resolution answers null where it would throw.
+fn resolve(thread: &mut Thread, member: Obj, caller: Option<ClassId>, is_speculative: bool) -> JResult<Option<Obj>> {
+    match member_name::resolve(thread, member, caller) {
+        Err(thrown) if is_speculative => thread.catch(thrown, &errors::LINKAGE).map(|_| None),
+        outcome => outcome.map(|()| Some(member)),
+    }
+}
+
+fn resolve_in_mode(
+    thread: &mut Thread,
+    member: Obj,
+    caller: Option<ClassId>,
+    _lookup_mode: i32,
+    is_speculative: bool,
+) -> JResult<Option<Obj>> {
+    resolve(thread, member, caller, is_speculative)
+}
+
+fn field_offset(thread: &mut Thread, member: Obj) -> JResult<i64> {
+    Ok(member_name::field(thread, member)?.offset.into())
+}
+
+fn static_field_base(thread: &mut Thread, member: Obj) -> JResult<ClassId> {
+    Ok(member_name::field(thread, member)?.class)
+}
+
+/// An index and a target, which the library's assertions compare with the member's kind.
+fn member_info(thread: &mut Thread, member: Obj) -> JResult<Obj> {
+    let (index, target) = match known::MEMBER_TARGET.get(member) {
+        Some(method) if member_name::is_dispatched(member) => (method.vtable_index.into(), member),
+        Some(_) => (-1, member),
+        None => (field_offset(thread, member)?, static_field_base(thread, member)?.mirror()),
+    };
+    let info = [thread.box_value(BasicType::Long, Value::Long(index))?, Some(target)];
+    let object = known::OBJECT.load(thread)?;
+    thread.new_object_array(object, info, |_, part| Ok(part))
+}
+
+fn set_target(_: &mut Thread, site: Obj, target: Option<Obj>) {
+    known::CALL_SITE_TARGET.set(site, target);
+    fence(Ordering::SeqCst);
+}
+
+/// Only reflection and JNI reach the declaration of a signature-polymorphic method.
+fn refuse(thread: &mut Thread, name: &str) -> JResult<()> {
+    Err(thread.throw(&errors::UNSUPPORTED_OPERATION, format!("MethodHandle.{name} cannot be invoked reflectively")))
+}
