@@ -4,6 +4,7 @@ pub mod boot;
 pub mod hints;
 pub mod installation;
 pub mod invoke;
+pub mod jni;
 pub mod known;
 pub mod loaders;
 pub mod mirrors;

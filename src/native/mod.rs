@@ -1,5 +1,6 @@
 //! Native methods. One is looked for in the registry first, by class, name and descriptor, then in the C libraries.
 
+mod exports;
 mod generated_classes;
 pub mod intrinsics;
 mod java_lang;

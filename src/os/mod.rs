@@ -1,4 +1,6 @@
 //! All that depends on the operating system.
 
+pub mod abi;
 pub mod clock;
+pub mod library;
 pub mod memory;

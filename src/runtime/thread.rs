@@ -10,6 +10,7 @@ use super::{JResult, LoaderId, Obj, Symbol, vm};
 use crate::heap::{Ref, Tlab};
 use crate::interpreter::Frame;
 use crate::jit::Helpers;
+use crate::native::jni;
 use crate::os::memory::Mapping;
 
 /// A method has at most 255 arguments, and a linked call site one more.
@@ -57,6 +58,7 @@ pub struct Thread {
     pub blocked_on: Ref,
     /// Never zero, and never given to another thread.
     pub serial: u64,
+    pub jni: jni::ThreadState,
     pub(super) classes_being_defined: Vec<(LoaderId, Symbol)>,
     pub(super) is_reporting_exhaustion: bool,
     pub(super) allocations_under_stress: u32,
@@ -139,7 +141,7 @@ impl Thread {
         let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
         let limits = Limits { stack: stack_pointer() - stack_size, frames: frames.end() - FRAME_RESERVE };
         Box::new(Self {
-            jni_functions: std::ptr::null(),
+            jni_functions: jni::function_table(),
             stack_limit: AtomicUsize::new(limits.stack),
             frame_limit: AtomicUsize::new(limits.frames),
             tlab: Tlab::default(),
@@ -153,6 +155,7 @@ impl Thread {
             is_safe: AtomicBool::new(true),
             blocked_on: Ref::NULL,
             serial,
+            jni: jni::ThreadState::default(),
             classes_being_defined: Vec::new(),
             is_reporting_exhaustion: false,
             allocations_under_stress: 0,

@@ -1,13 +1,24 @@
 //! The Java Native Interface.
+//!
+//! A `JNIEnv*` points to its [`Thread`](crate::runtime::Thread). A thread is safe while it runs C code, and running
+//! inside each function of the interface. The exception is a critical region: there it stays running, so that no
+//! collection can start and nothing moves.
 
-use crate::jdk::known::errors;
-use crate::runtime::{JResult, MethodId, Thread, Value};
+mod arrays;
+mod binding;
+mod calls;
+mod classes;
+mod downcall;
+pub mod entry;
+mod exceptions;
+mod fields;
+mod invocation;
+mod references;
+mod strings;
+mod table;
 
-/// Finds the C function of a native method, and gives its binding.
-pub fn bind(thread: &mut Thread, method: MethodId) -> JResult<u32> {
-    Err(thread.throw(&errors::UNSATISFIED_LINK, format!("'{}'", method.signature())))
-}
-
-pub fn call(thread: &mut Thread, method: MethodId, _binding: u32, _arguments: &[Value]) -> JResult<Value> {
-    bind(thread, method).map(|_| Value::Void)
-}
+pub use binding::{bind, libjava_function};
+pub use downcall::{call, call_function};
+pub use invocation::java_vm;
+pub use references::ThreadState;
+pub use table::function_table;

@@ -1,0 +1,73 @@
+//! Clocks, locks, and facts about the process.
+
+use parking_lot::{Condvar, Mutex};
+
+/// The revision of these functions that JDK 8's libjava insists on; later ones do not ask.
+const INTERFACE_VERSION: i32 = 4;
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetInterfaceVersion() -> i32 {
+    INTERFACE_VERSION
+}
+
+fn nanoseconds(clock: libc::clockid_t) -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is writable.
+    unsafe { libc::clock_gettime(clock, &raw mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_CurrentTimeMillis() -> i64 {
+    nanoseconds(libc::CLOCK_REALTIME) / 1_000_000
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_NanoTime() -> i64 {
+    nanoseconds(libc::CLOCK_MONOTONIC)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_ActiveProcessorCount() -> i32 {
+    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_SupportsCX8() -> bool {
+    cfg!(target_has_atomic = "64")
+}
+
+/// Whether the library may read a container's limits.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsUseContainerSupport() -> bool {
+    true
+}
+
+/// A lock that is held from one call to another.
+#[derive(Default)]
+struct RawMonitor {
+    is_held: Mutex<bool>,
+    released: Condvar,
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorCreate() -> Box<RawMonitor> {
+    Box::default()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorDestroy(_monitor: Box<RawMonitor>) {}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorEnter(monitor: &RawMonitor) -> i32 {
+    let mut is_held = monitor.is_held.lock();
+    monitor.released.wait_while(&mut is_held, |is_held| *is_held);
+    *is_held = true;
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_RawMonitorExit(monitor: &RawMonitor) {
+    *monitor.is_held.lock() = false;
+    monitor.released.notify_one();
+}
