@@ -1,6 +1,7 @@
 //! The settings that a VM starts with, already checked.
 
 use std::ffi::{OsStr, OsString};
+use std::io::{self, Write};
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +39,17 @@ impl Options {
 pub enum Stream {
     Stdout,
     Stderr,
+}
+
+impl Stream {
+    /// Prints some lines. A closed stream is no reason to fail, so errors are dropped.
+    pub fn say(self, text: &str) {
+        let lines = format!("{}\n", text.trim_end());
+        _ = match self {
+            Stream::Stdout => io::stdout().write_all(lines.as_bytes()),
+            Stream::Stderr => io::stderr().write_all(lines.as_bytes()),
+        };
+    }
 }
 
 /// Switches that make the VM's own bugs show.

@@ -2,16 +2,31 @@
 
 use std::fmt::Display;
 
-use super::known::{CLASS_LOADER, errors, known_fields, known_methods};
+use super::known::{CLASS_LOADER, errors, known_classes, known_fields, known_methods};
 use crate::classfile::mutf8;
-use crate::classpath::Tier;
-use crate::runtime::{ClassId, Definition, JResult, LoaderId, Obj, Symbol, Thread, define_class, strings, vm};
+use crate::classpath::{ClasspathError, Found, Source, Tier};
+use crate::options::Stream;
+use crate::runtime::{
+    ClassId, Definition, JResult, Loader, LoaderId, Obj, Symbol, Thread, define_class, package_name, strings, vm,
+};
+
+known_classes! {
+    BUFFER = "java/nio/Buffer";
+    DIRECTIVES = "java/lang/AssertionStatusDirectives";
+}
 
 known_fields! {
+    BUFFER_ADDRESS: i64 = BUFFER."address";
+    DIRECTIVE_CLASSES: Obj = DIRECTIVES."classes";
+    CLASS_ENABLED: Obj = DIRECTIVES."classEnabled";
+    DIRECTIVE_PACKAGES: Obj = DIRECTIVES."packages";
+    PACKAGE_ENABLED: Obj = DIRECTIVES."packageEnabled";
+    ENABLED_BY_DEFAULT: bool = DIRECTIVES."deflt";
     PARALLEL_LOCKS: Obj = CLASS_LOADER."parallelLockMap";
 }
 
 known_methods! {
+    SYSTEM_LOADER = CLASS_LOADER."getSystemClassLoader" "()Ljava/lang/ClassLoader;";
     LOAD_CLASS = CLASS_LOADER."loadClass" "(Ljava/lang/String;)Ljava/lang/Class;";
 }
 
@@ -28,19 +43,53 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JResult<Opti
 }
 
 fn load_from_boot_path(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JResult<Option<ClassId>> {
-    let found = vm().classpath.read_class(Tier::Boot, &mutf8::to_string(name.bytes()));
-    let Some(found) = found.map_err(|error| thread.throw(&errors::NO_CLASS_DEF_FOUND, error))? else { return Ok(None) };
+    let Some(found) = read_boot_class(name).map_err(|error| thread.throw(&errors::NO_CLASS_DEF_FOUND, error))? else {
+        return Ok(None);
+    };
+    let origin = found.source.origin(Tier::Boot);
     let definition = Definition {
         bytes: &found.bytes,
         name: Some(name),
         loader,
         protection_domain: None,
-        source: &found.source,
-        trusted: true,
+        source: &origin,
+        trusted: is_from_jdk(&found.source),
         hidden: None,
         may_race: true,
     };
-    define_class(thread, &definition).map(Some)
+    let class = define_class(thread, &definition)?;
+    if class.package.location.get().is_none() {
+        class.package.location.set(Some(Symbol::intern(origin)));
+    }
+    Ok(Some(class))
+}
+
+/// Of the image, the bootstrap loader sees `java.base` and the modules that have been defined to it.
+fn read_boot_class(name: Symbol) -> Result<Option<Found>, ClasspathError> {
+    let (classpath, text) = (&vm().classpath, mutf8::to_string(name.bytes()));
+    if let Some(module) = named_module(Loader::boot(), name) {
+        return classpath.read_from_module(&mutf8::to_string(module.bytes()), &text);
+    }
+    let is_visible = |found: &Found| !matches!(&found.source, Source::Module(module) if &**module != "java.base");
+    Ok(classpath.read_class(Tier::Boot, &text)?.filter(is_visible))
+}
+
+/// The name of the loader's module that has the package of `class`.
+fn named_module(loader: LoaderId, class: Symbol) -> Option<Symbol> {
+    loader.packages.get(Symbol::find(package_name(class.bytes()))?)?.named_module.get()?.name
+}
+
+fn is_from_jdk(source: &Source) -> bool {
+    match source {
+        Source::Module(_) => true,
+        Source::Archive(archive) => archive.path().parent().is_some_and(|folder| folder == vm().jdk.home.join("lib")),
+        Source::Directory(_) => false,
+    }
+}
+
+/// `ClassLoader.getSystemClassLoader`, which on JDK 8 makes the built-in loaders.
+pub fn system_loader(thread: &mut Thread) -> JResult<LoaderId> {
+    Ok(Loader::of(SYSTEM_LOADER.call(thread, &[])?.object()))
 }
 
 /// Whether a loader's classes are the JDK's own.
@@ -52,4 +101,11 @@ pub fn is_privileged(loader: LoaderId) -> bool {
 
 pub fn report_loaded(class: ClassId, source: &dyn Display) {
     log::debug!("loaded {class} from {source}");
+    if vm().options.verbose_class {
+        Stream::Stdout.say(&vm().jdk.class_loaded_line(
+            &class.to_string(),
+            &source.to_string(),
+            vm().started.elapsed(),
+        ));
+    }
 }

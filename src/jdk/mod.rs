@@ -1,6 +1,7 @@
 //! All that differs between JDK releases: the boot sequence, and the classes and fields that the VM knows.
 
 pub mod boot;
+pub mod callers;
 pub mod hints;
 pub mod installation;
 pub mod invoke;
@@ -8,6 +9,14 @@ pub mod jni;
 pub mod known;
 pub mod loaders;
 pub mod mirrors;
+pub mod modules;
+pub mod program;
+pub mod properties;
+pub mod references;
 pub mod reflection;
+pub mod security;
+pub mod signals;
 pub mod strings;
 pub mod threads;
+pub mod traces;
+pub mod walking;

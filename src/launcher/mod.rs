@@ -1,13 +1,14 @@
 //! From `java`'s command line to a running program.
 //!
 //! [`prepare`] parses the options, chooses the JDK and sets up the class path. It starts nothing: it ends either in a
-//! [`Launch`], which is all that a VM needs, or in a message and an exit code.
+//! [`Launch`], which is all that a VM needs, or in a message and an exit code. `run` takes it from there.
 
 mod cmd;
 mod environment;
 mod error;
 mod find_jdk;
 mod program;
+mod run;
 mod settings;
 mod spelling;
 #[cfg(test)]
@@ -15,7 +16,6 @@ mod tests;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::process::ExitCode;
 
@@ -41,9 +41,7 @@ pub struct Launch {
 pub fn main(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<ExitCode> {
     match prepare(words) {
         ControlFlow::Break(code) => Ok(code),
-        ControlFlow::Continue(launch) => {
-            anyhow::bail!("this build has no VM to start on {}", launch.jdk.home.display())
-        }
+        ControlFlow::Continue(launch) => run::run(launch),
     }
 }
 
@@ -51,7 +49,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<ExitCod
 pub fn prepare(words: impl IntoIterator<Item = OsString>) -> ControlFlow<ExitCode, Launch> {
     let launch = match CommandLine::parse(words) {
         Ok(CommandLine { cmd: cmd::Cmd { help: Some(option), .. }, .. }) => {
-            say(settings::stream_of(&option), &cmd::help());
+            settings::stream_of(&option).say(&cmd::help());
             return ControlFlow::Break(ExitCode::SUCCESS);
         }
         line => line.and_then(|line| Launch::new(line, &Environment::of_process())),
@@ -59,7 +57,7 @@ pub fn prepare(words: impl IntoIterator<Item = OsString>) -> ControlFlow<ExitCod
     match launch {
         Ok(launch) => ControlFlow::Continue(launch),
         Err(error) => {
-            say(error.stream(), &error.to_string());
+            error.stream().say(&error.to_string());
             ControlFlow::Break(ExitCode::FAILURE)
         }
     }
@@ -88,7 +86,7 @@ impl Launch {
         };
         let classpath = Classpath::new(&jdk.classes, additions);
         if options.verbose {
-            say(Stream::Stdout, &format!("JRE: {} (Java {}, {origin})\n{classpath}", jdk.home.display(), jdk.release));
+            Stream::Stdout.say(&format!("JRE: {} (Java {}, {origin})\n{classpath}", jdk.home.display(), jdk.release));
         }
 
         options.properties.push(("sun.java.launcher".into(), "SUN_STANDARD".into()));
@@ -101,13 +99,4 @@ impl Launch {
         }
         Ok(Launch { jdk, classpath, options, program, arguments })
     }
-}
-
-/// Prints some lines. A closed stream is no reason to fail, so errors are dropped.
-fn say(stream: Stream, text: &str) {
-    let text = text.trim_end();
-    _ = match stream {
-        Stream::Stdout => writeln!(io::stdout(), "{text}"),
-        Stream::Stderr => writeln!(io::stderr(), "{text}"),
-    };
 }

@@ -6,6 +6,8 @@ pub mod intrinsics;
 mod java_lang;
 mod java_lang_invoke;
 mod java_lang_reflect;
+mod java_security;
+mod jdk_internal;
 pub mod jni;
 mod misc_unsafe;
 mod registry;
@@ -14,6 +16,7 @@ use std::sync::atomic::Ordering;
 
 pub(crate) use registry::natives;
 pub use registry::{Native, NativeClass, NativeFunction};
+use registry::{no, nothing, null, yes};
 
 use crate::runtime::{JResult, MethodId, Thread, Value};
 
@@ -23,11 +26,21 @@ static PACKAGES: &[&[NativeClass]] = &[
     intrinsics::arraycopy::NATIVES,
     java_lang::class::NATIVES,
     java_lang::class_nesting::NATIVES,
+    java_lang::class_loader::NATIVES,
+    java_lang::module::NATIVES,
+    java_lang::object::NATIVES,
+    java_lang::reference::NATIVES,
+    java_lang::stack_walker::NATIVES,
+    java_lang::system::NATIVES,
+    java_lang::thread::NATIVES,
+    java_lang::throwable::NATIVES,
     java_lang_invoke::NATIVES,
     java_lang_reflect::array::NATIVES,
     java_lang_reflect::constant_pool::NATIVES,
     java_lang_reflect::invocation::NATIVES,
     java_lang_reflect::members::NATIVES,
+    java_security::NATIVES,
+    jdk_internal::NATIVES,
     misc_unsafe::NATIVES,
 ];
 

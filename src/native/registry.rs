@@ -36,6 +36,21 @@ macro_rules! natives {
 }
 pub(crate) use natives;
 
+/// A native that asks for something which this VM has no need to do.
+pub fn nothing(_: &mut Thread) {}
+
+pub fn yes(_: &mut Thread) -> bool {
+    true
+}
+
+pub fn no(_: &mut Thread) -> bool {
+    false
+}
+
+pub fn null(_: &mut Thread) -> Value {
+    Value::NULL
+}
+
 pub(super) fn is_spelled(spellings: &str, symbol: Symbol) -> bool {
     spellings.as_bytes().split(|&byte| byte == b'|').any(|spelling| spelling == symbol.bytes())
 }
@@ -108,6 +123,13 @@ impl<T: Into<Value>> Outcome for JResult<T> {
 
 pub trait NativeFunction<Arguments> {
     fn run(self, thread: &mut Thread, arguments: &[Value]) -> JResult<Value>;
+}
+
+/// A native whose number of arguments differs between releases takes them as a slice.
+impl<Function: FnOnce(&mut Thread, &[Value]) -> JResult<Value>> NativeFunction<[Value; 0]> for Function {
+    fn run(self, thread: &mut Thread, arguments: &[Value]) -> JResult<Value> {
+        self(thread, arguments)
+    }
 }
 
 macro_rules! native_functions {

@@ -4,3 +4,4 @@ pub mod abi;
 pub mod clock;
 pub mod library;
 pub mod memory;
+pub mod signals;

@@ -1,7 +1,7 @@
 //! Access control (JVMS 5.4.4), and the words with which errors place a class.
 
 use super::define::Shape;
-use super::{ClassId, JResult, LoaderId, PackageId, Symbol, Thread, resolve};
+use super::{ClassId, JResult, LoaderId, ModuleId, PackageId, Symbol, Thread, resolve};
 use crate::classfile::AccessFlags;
 use crate::jdk::known::{self, errors};
 
@@ -16,7 +16,38 @@ pub fn is_privileged(class: ClassId) -> bool {
 }
 
 fn is_visible_in(package: PackageId, class: ClassId) -> bool {
-    class.flags.contains(AccessFlags::PUBLIC) || class.package == package
+    class.package == package || class.flags.contains(AccessFlags::PUBLIC) && module_barrier(package, class).is_none()
+}
+
+/// What keeps a public class from the code of another module.
+enum Barrier {
+    NotRead,
+    NotExported,
+}
+
+fn module_barrier(package: PackageId, class: ClassId) -> Option<(ModuleId, ModuleId, Barrier)> {
+    let (from, to) = (package.module()?, class.package.module()?);
+    if from == to {
+        None
+    } else if !from.can_read(to) {
+        Some((from, to, Barrier::NotRead))
+    } else {
+        (!to.is_exported(class.package, from)).then_some((from, to, Barrier::NotExported))
+    }
+}
+
+/// Says why the class named `accessor` cannot use `class`, if modules are the reason.
+pub fn explain_module_barrier(thread: &Thread, accessor: &str, package: PackageId, class: ClassId) -> Option<String> {
+    let (from, to, barrier) = module_barrier(package, class).filter(|_| class.flags.contains(AccessFlags::PUBLIC))?;
+    let [from, to] = [from, to].map(|module| match module.object.object().filter(|_| module.name.is_none()) {
+        Some(object) => format!("{module} @{:#x}", object.identity_hash(thread)),
+        None => module.to_string(),
+    });
+    let reason = match barrier {
+        Barrier::NotRead => format!("{from} does not read {to}"),
+        Barrier::NotExported => format!("{to} does not export {} to {from}", class.package.name).replace('/', "."),
+    };
+    Some(format!("class {accessor} (in {from}) cannot access class {class} (in {to}) because {reason}"))
 }
 
 pub fn can_access_class(accessor: ClassId, class: ClassId) -> bool {
@@ -80,7 +111,11 @@ pub(super) fn check_supertypes(thread: &mut Thread, shape: &Shape) -> JResult<()
             (&errors::INCOMPATIBLE_CLASS_CHANGE, format!("class {} cannot {verb} {supertype}", name()))
         } else if !is_visible_in(shape.package, supertype) && !is_accessor {
             let role = if wants_interface { "superinterface" } else { "superclass" };
-            (&errors::ILLEGAL_ACCESS, format!("class {} cannot access its {role} {supertype}", name()))
+            let message = match explain_module_barrier(thread, &name(), shape.package, supertype) {
+                Some(barrier) => format!("{role} access check failed: {barrier}"),
+                None => format!("class {} cannot access its {role} {supertype}", name()),
+            };
+            (&errors::ILLEGAL_ACCESS, message)
         } else {
             continue;
         };
@@ -104,7 +139,7 @@ pub fn describe_loader(thread: &Thread, loader: LoaderId) -> String {
 /// Says which modules and loaders two classes are in, as a parenthesis for a message; nothing before modules.
 pub fn describe_places(thread: &Thread, first: ClassId, second: ClassId) -> String {
     let place = |class: ClassId| {
-        let module = class.package.module()?.name.map_or("unnamed module".into(), |name| format!("module {name}"));
+        let module = class.package.module()?;
         Some(format!("{module} of loader {}", describe_loader(thread, class.loader)))
     };
     match (place(first), place(second)) {

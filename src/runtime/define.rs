@@ -15,6 +15,7 @@ use super::{access, layout, mirror, module, vm};
 use crate::classfile::{AccessFlags, BasicType, ClassFile, CpIndex, ParseOptions, mutf8};
 use crate::heap::{HEADER_SIZE, Layout, LayoutKind};
 use crate::jdk::known::{self, errors};
+use crate::jdk::modules;
 use crate::jit;
 
 /// A class file and the circumstances of its definition.
@@ -68,6 +69,7 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
     thread.classes_being_defined.pop();
     let (superclass, interfaces) = supertypes?;
 
+    modules::unnamed(thread, loader);
     let host = definition.hidden.and_then(|hidden| hidden.anonymous_host);
     let package =
         host.map_or_else(|| loader.package(Symbol::intern(module::package_name(name.bytes()))), |h| h.package);
@@ -123,6 +125,7 @@ fn publish(class: ClassId) -> ClassId {
         None => loader.dictionary.get_or_add(&loader.arena, class.name, || class),
     };
     if winner == class {
+        class.package.has_classes.store(true, std::sync::atomic::Ordering::Relaxed);
         class.next_in_loader.set(loader.newest_class.get());
         loader.newest_class.set(Some(class));
     }

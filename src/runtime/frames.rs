@@ -5,9 +5,9 @@
 //! frame is where Rust called Java, and leads on to the Java frames that had called that Rust code. No Rust frame
 //! lies between two Java frames that call each other, so a run of them can be moved as a whole.
 
-use super::{MethodId, Thread};
+use super::{MethodId, Obj, Thread};
 use crate::heap::Ref;
-use crate::interpreter::{BodyId, Frame, Pc};
+use crate::interpreter::{BodyId, Frame, Pc, Register};
 use crate::jit::{self, CompiledFrame, NativeFrame, Scope};
 
 pub enum PhysicalFrame {
@@ -62,6 +62,18 @@ pub struct JavaFrame {
 
 impl JavaFrame {
     #[inline]
+    pub fn to_bits(self) -> u64 {
+        u64::from(self.body.bits()) << 32 | u64::from(self.pc.0)
+    }
+
+    /// # Safety
+    /// The bits came from [`JavaFrame::to_bits`].
+    pub unsafe fn from_bits(bits: u64) -> Self {
+        // SAFETY: the upper half is then a body.
+        Self { body: unsafe { BodyId::from_bits_unchecked((bits >> 32) as u32) }, pc: Pc(bits as u32) }
+    }
+
+    #[inline]
     pub fn method(self) -> MethodId {
         self.body.method
     }
@@ -89,6 +101,19 @@ pub fn java_frames(thread: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
         inlined = scope.caller();
         Some(JavaFrame { body: scope.body, pc: scope.pc })
     })
+}
+
+/// The reference in a live register of the activation that [`java_frames`] lists at `depth`.
+pub fn reference_in(thread: &Thread, mut depth: usize, register: Register) -> Option<Obj> {
+    let mut is_reached = || depth.checked_sub(1).map(|rest| depth = rest).is_none();
+    let bits = physical_frames(thread).find_map(|frame| match frame {
+        PhysicalFrame::Interpreted(frame) => is_reached().then(|| frame.get(register)),
+        PhysicalFrame::Compiled(frame) => {
+            let scope = std::iter::successors(Some(frame.site().scope()), |it| it.caller()).find(|_| is_reached())?;
+            Some(scope.registers().find(|&(live, _)| live == register).map_or(0, |(_, place)| frame.get(place)))
+        }
+    });
+    thread.handle(Ref::from_bits(bits? as u32))
 }
 
 pub(super) fn visit_references(thread: &Thread, visit: &mut dyn FnMut(&mut Ref)) {

@@ -39,7 +39,7 @@ pub use define::{Definition, Hidden, array_class, define_class};
 pub use exception::{JResult, Thrown};
 pub use loader::{Loader, LoaderId};
 pub use member::{Field, FieldId, Hints, Method, MethodId};
-pub use module::{Module, ModuleId, Package, PackageId, package_name};
+pub use module::{Grantee, Module, ModuleId, Package, PackageId, package_name};
 pub use object::{Obj, Primitive, Value};
 pub use roots::Root;
 pub use symbol::Symbol;

@@ -96,6 +96,11 @@ pub fn check_class_access(thread: &mut Thread, accessor: ClassId, class: ClassId
     if access::can_access_class(accessor, class) {
         return Ok(());
     }
+    if let Some(barrier) =
+        access::explain_module_barrier(thread, &accessor.to_string(), accessor.package, class.innermost())
+    {
+        return Err(thread.throw(&errors::ILLEGAL_ACCESS, barrier));
+    }
     let places = access::describe_places(thread, class, accessor);
     Err(thread.throw(&errors::ILLEGAL_ACCESS, format!("failed to access class {class} from class {accessor}{places}")))
 }

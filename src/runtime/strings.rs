@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
 use super::roots::Strength;
-use super::{JResult, Obj, Root, Thread, vm};
+use super::{JResult, Obj, Root, Symbol, Thread, vm};
 use crate::classfile::mutf8;
 pub use crate::jdk::strings::new_string as from_chars;
 use crate::jdk::strings::{Characters, characters};
@@ -31,6 +31,13 @@ impl Obj {
 
     pub fn to_rust_string(self, thread: &Thread) -> String {
         String::from_utf16_lossy(&self.to_chars(thread))
+    }
+
+    /// A binary name like `java.lang.Object`, as class files spell it.
+    pub fn to_internal_name(self, thread: &Thread) -> Symbol {
+        let mut name = self.to_modified_utf8(thread);
+        name.iter_mut().filter(|byte| **byte == b'.').for_each(|dot| *dot = b'/');
+        Symbol::intern(name)
     }
 
     pub fn to_modified_utf8(self, thread: &Thread) -> Vec<u8> {

@@ -3,6 +3,7 @@
 use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use thiserror::Error;
 
@@ -26,6 +27,7 @@ static VM: OnceLock<Vm> = OnceLock::new();
 
 /// What belongs to this process. All that could be saved with the method area hangs from `core`.
 pub struct Vm {
+    pub started: Instant,
     pub options: Options,
     pub jdk: Jdk,
     pub classpath: Classpath,
@@ -86,7 +88,17 @@ impl Vm {
         };
         let core = Arena::allocate_owner(core, |core| &core.arena);
         let (roots, world, strings) = Default::default();
-        Ok(VM.get_or_init(|| Self { options, jdk, classpath, heap, core, roots, world, strings }))
+        Ok(VM.get_or_init(|| Self {
+            started: Instant::now(),
+            options,
+            jdk,
+            classpath,
+            heap,
+            core,
+            roots,
+            world,
+            strings,
+        }))
     }
 
     /// Loads the classes without which no object can be made, and gives them their mirrors.

@@ -1,0 +1,65 @@
+//! The system properties that the VM supplies. The library adds the platform's and its own.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+
+use super::known::{known_classes, known_methods};
+use crate::runtime::{JResult, Obj, Thread, strings, vm};
+
+const SYSTEM_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/lib64:/lib:/usr/lib";
+
+known_classes! {
+    PROPERTIES = "java/util/Properties";
+}
+
+known_methods! {
+    SET_PROPERTY = PROPERTIES."setProperty" "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/Object;";
+}
+
+/// Names and values, of which the last of a name counts.
+pub fn of_vm() -> Vec<(OsString, OsString)> {
+    let (jdk, options, classpath) = (&vm().jdk, &vm().options, &vm().classpath);
+    let join = |paths: Vec<OsString>| paths.join(OsStr::new(":"));
+    let specification = if jdk.has_modules() { jdk.release.to_string() } else { format!("1.{}", jdk.release) };
+    let mut properties: Vec<(&str, OsString)> = vec![
+        ("java.vm.specification.name", "Java Virtual Machine Specification".into()),
+        ("java.vm.specification.vendor", "Oracle Corporation".into()),
+        ("java.vm.specification.version", specification.into()),
+        ("java.vm.name", env!("CARGO_PKG_NAME").into()),
+        ("java.vm.vendor", env!("CARGO_PKG_NAME").into()),
+        ("java.vm.version", env!("CARGO_PKG_VERSION").into()),
+        ("java.vm.info", if options.interpret_only { "interpreted mode" } else { "mixed mode" }.into()),
+        ("java.home", jdk.home.clone().into()),
+        ("sun.boot.library.path", jdk.library_dir.clone().into()),
+        (
+            "java.library.path",
+            join(env::var_os("LD_LIBRARY_PATH").into_iter().chain([SYSTEM_LIBRARY_PATH.into()]).collect()),
+        ),
+        ("java.class.path", classpath.user_path()),
+        ("sun.nio.MaxDirectMemorySize", "-1".into()),
+    ];
+    if jdk.has_modules() {
+        properties.push(("jdk.debug", "release".into()));
+    } else {
+        properties.extend([
+            ("sun.boot.class.path", classpath.boot_path()),
+            ("java.ext.dirs", join(jdk.classes.extension_dirs().into_iter().map(Into::into).collect())),
+            ("java.endorsed.dirs", jdk.home.join("lib/endorsed").into()),
+        ]);
+    }
+    properties.into_iter().map(|(name, value)| (name.into(), value)).chain(options.properties.clone()).collect()
+}
+
+/// A string that came from the command line or the environment.
+pub fn platform_string(thread: &mut Thread, text: &OsStr) -> JResult<Obj> {
+    strings::from_str(thread, &text.to_string_lossy())
+}
+
+/// Adds the VM's properties to a `Properties`, which is how libjava asks for them up to JDK 11.
+pub fn add_to(thread: &mut Thread, properties: Obj) -> JResult<()> {
+    of_vm().iter().try_for_each(|(name, value)| {
+        let arguments =
+            [properties.into(), platform_string(thread, name)?.into(), platform_string(thread, value)?.into()];
+        SET_PROPERTY.call(thread, &arguments).map(drop)
+    })
+}

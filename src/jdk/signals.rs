@@ -1,0 +1,29 @@
+//! The thread that passes signals to their Java handlers, among them those that run the shutdown hooks.
+
+use super::known::{known_classes, known_methods};
+use super::threads;
+use crate::os::signals;
+use crate::runtime::{JResult, Thread, vm};
+
+known_classes! {
+    SIGNAL = "jdk/internal/misc/Signal";
+    SIGNAL_8 = "sun/misc/Signal";
+}
+
+known_methods! {
+    DISPATCH = SIGNAL."dispatch" "(I)V";
+    DISPATCH_8 = SIGNAL_8."dispatch" "(I)V";
+}
+
+pub fn start_dispatcher(thread: &mut Thread) -> JResult<()> {
+    let dispatch = if vm().jdk.has_modules() { &DISPATCH } else { &DISPATCH_8 };
+    threads::start_service(thread, "Signal Dispatcher", move |thread| {
+        loop {
+            let signal = thread.blocking(signals::next_caught);
+            if let Err(thrown) = thread.scope(|thread| dispatch.call(thread, &[signal.into()]).map(drop)) {
+                log::warn!("signal {signal} could not be dispatched");
+                thread.discard(thrown);
+            }
+        }
+    })
+}

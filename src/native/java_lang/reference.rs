@@ -1,0 +1,26 @@
+//! `java.lang.ref`.
+
+use crate::jdk::known::REFERENT;
+use crate::native::{natives, nothing, yes};
+use crate::runtime::{Obj, Thread};
+
+natives! {
+    "java/lang/ref/Reference" {
+        "getAndClearReferencePendingList" "()Ljava/lang/ref/Reference;" =>
+            |thread: &mut Thread| thread.take_pending_references();
+        "hasReferencePendingList" "()Z" => |thread: &mut Thread| thread.has_pending_references();
+        "waitForReferencePendingList" "()V" => Thread::wait_for_pending_references;
+    }
+    "java/lang/ref/Reference|java/lang/ref/PhantomReference" {
+        "refersTo0" "(Ljava/lang/Object;)Z" => refers_to;
+        "clear0" "()V" => |_: &mut Thread, this: Obj| REFERENT.set(this, None);
+    }
+    "java/lang/ref/Finalizer" {
+        "isFinalizationEnabled" "()Z" => yes;
+        "reportComplete" "(Ljava/lang/Object;)V" => nothing;
+    }
+}
+
+fn refers_to(thread: &mut Thread, this: Obj, object: Option<Obj>) -> bool {
+    Obj::raw_or_null(REFERENT.get(thread, this)) == Obj::raw_or_null(object)
+}

@@ -1,0 +1,98 @@
+//! `Thread`.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::object::timeout;
+use crate::jdk::known::{self, errors};
+use crate::jdk::{threads, traces};
+use crate::native::{natives, nothing};
+use crate::runtime::frames::{JavaFrame, java_frames};
+use crate::runtime::{JResult, Obj, Thread, array_class};
+
+natives! {
+    "java/lang/Thread" {
+        "registerNatives|clearInterruptEvent" "()V" => nothing;
+        "currentThread|currentCarrierThread" "()Ljava/lang/Thread;" => |thread: &mut Thread| thread.java_thread();
+        "start0" "()V" => threads::start;
+        "isAlive" "()Z" => |_: &mut Thread, this: Obj| threads::is_alive(this);
+        "yield|yield0" "()V" => |thread: &mut Thread| thread.blocking(std::thread::yield_now);
+        "sleep" "(J)V" => |thread: &mut Thread, millis: i64| sleep(thread, millis, Duration::from_millis);
+        "sleep0|sleepNanos0" "(J)V" => |thread: &mut Thread, nanos: i64| sleep(thread, nanos, Duration::from_nanos);
+        "holdsLock" "(Ljava/lang/Object;)Z" => |thread: &mut Thread, object: Obj| thread.holds_lock(object);
+        "interrupt0" "()V" => interrupt;
+        "isInterrupted" "(Z)Z" => is_interrupted;
+        "getThreads|getAllThreads" "()[Ljava/lang/Thread;" => all_threads;
+        "dumpThreads" "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump_threads;
+        "getStackTrace0" "()Ljava/lang/Object;" => stack_trace;
+        "countStackFrames" "()I" => |thread: &mut Thread, this: Obj| stacks(thread, &[this])[0].len() as i32;
+        "setPriority0" "(I)V" => nothing;
+        "setNativeName" "(Ljava/lang/String;)V" => nothing;
+        "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => nothing;
+        "stop0" "(Ljava/lang/Object;)V" => stop;
+        "suspend0" "()V" => suspend;
+        "resume0" "()V" => nothing;
+    }
+}
+
+fn sleep(thread: &mut Thread, time: i64, unit: fn(u64) -> Duration) -> JResult<()> {
+    let time = timeout(thread, time)?;
+    thread.sleep(unit(time))
+}
+
+fn interrupt(thread: &mut Thread, this: Obj) {
+    if threads::is_alive(this) {
+        thread.interrupt(this);
+    }
+}
+
+/// Up to JDK 11 the flag is the VM's, and is gone with its thread.
+fn is_interrupted(_: &mut Thread, this: Obj, clear: bool) -> bool {
+    let is_set = threads::is_alive(this) && known::THREAD_INTERRUPTED.get(this);
+    if is_set && clear {
+        known::THREAD_INTERRUPTED.set(this, false);
+    }
+    is_set
+}
+
+fn all_threads(thread: &mut Thread) -> JResult<Obj> {
+    let class = known::THREAD.load(thread)?;
+    thread.new_object_array(class, threads::all_alive(thread), |_, java_thread| Ok(Some(java_thread)))
+}
+
+/// The frames of some threads at one moment.
+fn stacks(thread: &mut Thread, java_threads: &[Obj]) -> Vec<Vec<JavaFrame>> {
+    thread.stop_world(|world| {
+        let stopped: FxHashMap<u32, &Thread> = world.threads().map(|thread| (thread.object.bits(), &*thread)).collect();
+        let frames = |thread: &&Thread| traces::shown(java_frames(thread)).collect();
+        java_threads.iter().map(|wanted| stopped.get(&wanted.raw().bits()).map(frames).unwrap_or_default()).collect()
+    })
+}
+
+fn dump_threads(thread: &mut Thread, array: Obj) -> JResult<Obj> {
+    let java_threads: Vec<Obj> = (0..array.length()).filter_map(|index| array.element(thread, index)).collect();
+    let (element, stacks) = (traces::ELEMENT.load(thread)?, stacks(thread, &java_threads));
+    let trace = array_class(thread, element)?;
+    thread.new_object_array(trace, stacks, |thread, frames| traces::new_elements(thread, frames).map(Some))
+}
+
+fn stack_trace(thread: &mut Thread, this: Obj) -> JResult<Obj> {
+    let frames = stacks(thread, &[this]).remove(0);
+    traces::new_elements(thread, frames)
+}
+
+fn stop(thread: &mut Thread, this: Obj, error: Obj) -> JResult<()> {
+    if this.raw() == thread.object {
+        return Err(thread.raise(error));
+    }
+    refuse_if_alive(thread, this, "rjvm cannot stop another thread")
+}
+
+fn suspend(thread: &mut Thread, this: Obj) -> JResult<()> {
+    refuse_if_alive(thread, this, "rjvm cannot suspend a thread")
+}
+
+fn refuse_if_alive(thread: &mut Thread, this: Obj, message: &str) -> JResult<()> {
+    if threads::is_alive(this) { Err(thread.throw(&errors::UNSUPPORTED_OPERATION, message)) } else { Ok(()) }
+}

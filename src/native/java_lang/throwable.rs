@@ -1,0 +1,49 @@
+//! `Throwable` and `StackTraceElement`.
+
+use crate::jdk::known::errors;
+use crate::jdk::traces;
+use crate::native::{natives, null};
+use crate::runtime::{JResult, Obj, Thread};
+
+natives! {
+    "java/lang/Throwable" {
+        "fillInStackTrace" "(I)Ljava/lang/Throwable;" => fill_in;
+        "getStackTraceDepth" "()I" => depth;
+        "getStackTraceElement" "(I)Ljava/lang/StackTraceElement;" => element;
+    }
+    "java/lang/StackTraceElement" {
+        "initStackTraceElements"
+            "([Ljava/lang/StackTraceElement;Ljava/lang/Throwable;)V|([Ljava/lang/StackTraceElement;Ljava/lang/Object;I)V"
+            => describe_all;
+    }
+    "java/lang/NullPointerException" {
+        "getExtendedNPEMessage" "()Ljava/lang/String;" => null;
+    }
+}
+
+/// An exception for whose trace there is no room goes without one.
+fn fill_in(thread: &mut Thread, this: Obj) -> Obj {
+    traces::capture(thread, this).unwrap_or_else(|thrown| thread.discard(thrown));
+    this
+}
+
+fn depth(thread: &mut Thread, this: Obj) -> i32 {
+    traces::backtrace(thread, this).map_or(0, |backtrace| backtrace.length() as i32)
+}
+
+fn element(thread: &mut Thread, this: Obj, index: i32) -> JResult<Obj> {
+    match traces::backtrace(thread, this).and_then(|backtrace| traces::frame_at(thread, backtrace, index as usize)) {
+        Some(frame) => traces::new_element(thread, frame),
+        None => Err(thread.throw_without_message(&errors::INDEX_OUT_OF_BOUNDS)),
+    }
+}
+
+fn describe_all(thread: &mut Thread, elements: Obj, holder: Obj) -> JResult<()> {
+    let Some(backtrace) = traces::backtrace(thread, holder) else { return Ok(()) };
+    (0..elements.length()).try_for_each(|index| {
+        thread.scope(|thread| match elements.element(thread, index).zip(traces::frame_at(thread, backtrace, index)) {
+            Some((element, frame)) => traces::describe(thread, element, frame.method(), frame.bci()),
+            None => Ok(()),
+        })
+    })
+}
