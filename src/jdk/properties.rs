@@ -1,10 +1,13 @@
 //! The system properties that the VM supplies. The library adds the platform's and its own.
 
 use std::env;
-use std::ffi::{OsStr, OsString};
+use std::ffi::{CString, OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 
 use super::known::{known_classes, known_methods};
-use crate::runtime::{JResult, Obj, Thread, strings, vm};
+use crate::classfile::BasicType;
+use crate::native::jni;
+use crate::runtime::{JResult, Obj, Thread, Value, strings, vm};
 
 const SYSTEM_LIBRARY_PATH: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu:/usr/lib64:/lib64:/lib:/usr/lib";
 
@@ -50,9 +53,16 @@ pub fn of_vm() -> Vec<(OsString, OsString)> {
     properties.into_iter().map(|(name, value)| (name.into(), value)).chain(options.properties.clone()).collect()
 }
 
-/// A string that came from the command line or the environment.
+/// A string that came from the command line or the environment, read in the locale's encoding.
 pub fn platform_string(thread: &mut Thread, text: &OsStr) -> JResult<Obj> {
-    strings::from_str(thread, &text.to_string_lossy())
+    let decoder = (!text.is_ascii()).then(|| jni::libjava_function(thread, "JNU_NewStringPlatform")).flatten();
+    let Some((decoder, text)) = decoder.zip(CString::new(text.as_bytes()).ok()) else {
+        return strings::from_str(thread, &text.to_string_lossy());
+    };
+    // SAFETY: the function takes a C string and returns a `jstring`.
+    let string =
+        unsafe { jni::call_function(thread, decoder, [Value::Long(text.as_ptr() as i64)], BasicType::Reference) }?;
+    thread.non_null(string.object())
 }
 
 /// Adds the VM's properties to a `Properties`, which is how libjava asks for them up to JDK 11.

@@ -2,12 +2,26 @@
 
 use parking_lot::{Condvar, Mutex};
 
+use crate::jdk::properties;
+use crate::native::jni::Reference;
+use crate::native::jni::entry::{IntoC, from_c};
+use crate::os::abi::Returned;
+use crate::runtime::Thread;
+
 /// The revision of these functions that JDK 8's libjava insists on; later ones do not ask.
 const INTERFACE_VERSION: i32 = 4;
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetInterfaceVersion() -> i32 {
     INTERFACE_VERSION
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_InitProperties(thread: &mut Thread, target: Reference) -> Returned {
+    from_c(thread, |thread| {
+        let target = target.object(thread);
+        thread.non_null(target).and_then(|target| properties::add_to(thread, target).map(|()| target)).into_c()
+    })
 }
 
 fn nanoseconds(clock: libc::clockid_t) -> i64 {

@@ -59,7 +59,7 @@ unreached! {
     JVM_GetStackTraceDepth JVM_GetStackTraceElement JVM_GetSystemPackage JVM_GetSystemPackages
     JVM_GetTemporaryDirectory JVM_GetThreadStateNames JVM_GetThreadStateValues JVM_GetVersionInfo JVM_GetVmArguments
     JVM_Halt JVM_HasReferencePendingList JVM_HoldsLock JVM_IHashCode JVM_InitAgentProperties JVM_InitClassName
-    JVM_InitProperties JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_InitializeFromArchive
+    JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_InitializeFromArchive
     JVM_InternString JVM_Interrupt JVM_InvokeMethod JVM_IsArrayClass JVM_IsCDSDumpingEnabled JVM_IsConstructorIx
     JVM_IsContainerized JVM_IsContinuationsSupported JVM_IsDumpingClassList JVM_IsFinalizationEnabled
     JVM_IsForeignLinkerSupported JVM_IsHiddenClass JVM_IsInterface JVM_IsInterrupted JVM_IsPreviewEnabled

@@ -9,8 +9,6 @@ use crate::runtime::{JResult, Obj, Thread, strings};
 natives! {
     "java/lang/Object" {
         "registerNatives" "()V" => nothing;
-        "getClass" "()Ljava/lang/Class;" => |_: &mut Thread, this: Obj| this.class();
-        "hashCode" "()I" => |thread: &mut Thread, this: Obj| this.identity_hash(thread) as i32;
         "clone" "()Ljava/lang/Object;" => clone;
         "notify" "()V" => |thread: &mut Thread, this: Obj| thread.notify(this, 1);
         "notifyAll" "()V" => |thread: &mut Thread, this: Obj| thread.notify(this, usize::MAX);

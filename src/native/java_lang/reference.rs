@@ -12,15 +12,10 @@ natives! {
         "waitForReferencePendingList" "()V" => Thread::wait_for_pending_references;
     }
     "java/lang/ref/Reference|java/lang/ref/PhantomReference" {
-        "refersTo0" "(Ljava/lang/Object;)Z" => refers_to;
         "clear0" "()V" => |_: &mut Thread, this: Obj| REFERENT.set(this, None);
     }
     "java/lang/ref/Finalizer" {
         "isFinalizationEnabled" "()Z" => yes;
         "reportComplete" "(Ljava/lang/Object;)V" => nothing;
     }
-}
-
-fn refers_to(thread: &mut Thread, this: Obj, object: Option<Obj>) -> bool {
-    Obj::raw_or_null(REFERENT.get(thread, this)) == Obj::raw_or_null(object)
 }

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use crate::heap::Request;
 use crate::jdk::{boot, known, properties, references};
 use crate::native::{natives, no, nothing, null};
-use crate::os::clock;
 use crate::runtime::{JResult, Obj, Thread, vm};
 
 static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
@@ -14,9 +13,6 @@ static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_par
 natives! {
     "java/lang/System" {
         "registerNatives" "()V" => nothing;
-        "currentTimeMillis" "()J" => |_: &mut Thread| clock::since_epoch().as_millis() as i64;
-        "nanoTime" "()J" => |_: &mut Thread| clock::monotonic().as_nanos() as i64;
-        "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash;
     }
     "jdk/internal/util/SystemProps$Raw" {
         "vmProperties" "()[Ljava/lang/String;" => vm_properties;
@@ -38,10 +34,6 @@ natives! {
         "compileClass|compileClasses" "(Ljava/lang/Class;)Z|(Ljava/lang/String;)Z" => no;
         "command" "(Ljava/lang/Object;)Ljava/lang/Object;" => null;
     }
-}
-
-fn identity_hash(thread: &mut Thread, object: Option<Obj>) -> i32 {
-    object.map_or(0, |object| object.identity_hash(thread) as i32)
 }
 
 /// Names and values by turns.

@@ -14,7 +14,7 @@ use crate::runtime::{JResult, Obj, Thread, array_class};
 natives! {
     "java/lang/Thread" {
         "registerNatives|clearInterruptEvent" "()V" => nothing;
-        "currentThread|currentCarrierThread" "()Ljava/lang/Thread;" => |thread: &mut Thread| thread.java_thread();
+        "currentCarrierThread" "()Ljava/lang/Thread;" => |thread: &mut Thread| thread.java_thread();
         "start0" "()V" => threads::start;
         "isAlive" "()Z" => |_: &mut Thread, this: Obj| threads::is_alive(this);
         "yield|yield0" "()V" => |thread: &mut Thread| thread.blocking(std::thread::yield_now);

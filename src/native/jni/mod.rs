@@ -20,5 +20,5 @@ mod table;
 pub use binding::{bind, libjava_function};
 pub use downcall::{call, call_function};
 pub use invocation::java_vm;
-pub use references::ThreadState;
+pub use references::{Reference, ThreadState};
 pub use table::function_table;
