@@ -3,6 +3,7 @@
 use std::sync::atomic::{Ordering, fence};
 
 use crate::classfile::BasicType;
+use crate::classfile::descriptor::is_initialiser_name;
 use crate::jdk::invoke::member_name;
 use crate::jdk::known::{self, errors};
 use crate::native::natives;
@@ -17,6 +18,9 @@ natives! {
             |thread: &mut Thread, member: Obj, caller: Option<ClassId>| resolve(thread, member, caller, false);
         "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;Z)Ljava/lang/invoke/MemberName;" => resolve;
         "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;IZ)Ljava/lang/invoke/MemberName;" => resolve_in_mode;
+        "getMembers"
+            "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;ILjava/lang/Class;I[Ljava/lang/invoke/MemberName;)I" =>
+            list_methods;
         "objectFieldOffset|staticFieldOffset" "(Ljava/lang/invoke/MemberName;)J" => field_offset;
         "staticFieldBase" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => static_field_base;
         "getMemberVMInfo" "(Ljava/lang/invoke/MemberName;)Ljava/lang/Object;" => member_info;
@@ -49,6 +53,25 @@ fn resolve_in_mode(
     is_speculative: bool,
 ) -> JResult<Option<Obj>> {
     resolve(thread, member, caller, is_speculative)
+}
+
+/// Resolves `results` to the methods that a class declares, from the `skip`th on, and says how many were left to list.
+/// The library asks for no other kind of member, and never filters them.
+#[expect(clippy::too_many_arguments, reason = "the library declares them")]
+fn list_methods(
+    thread: &mut Thread,
+    class: ClassId,
+    _name: Value,
+    _descriptor: Value,
+    _kinds: Value,
+    _caller: Value,
+    skip: i32,
+    results: Obj,
+) -> i32 {
+    let methods = class.methods.ids().filter(|method| !is_initialiser_name(method.name.bytes())).skip(skip as usize);
+    let members = (0..results.length()).filter_map(|index| results.element(thread, index));
+    members.zip(methods.clone()).for_each(|(member, method)| member_name::set_method(member, method));
+    methods.count() as i32
 }
 
 fn field_offset(thread: &mut Thread, member: Obj) -> JResult<i64> {
