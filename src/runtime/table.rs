@@ -20,10 +20,13 @@ pub struct Slots {
 /// Where the slots start, from their head, whose first word is the mask.
 pub const FIRST_SLOT_OFFSET: i32 = size_of::<Slots>() as i32;
 
+pub const HASH_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+pub const HASH_SHIFT: u8 = 33;
+
 /// Spreads a key, so that it can be masked to the byte offset of the first slot to probe.
 #[inline(always)]
 pub fn hash(key: u32) -> u32 {
-    (u64::from(key).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 33) as u32
+    (u64::from(key).wrapping_mul(HASH_FACTOR) >> HASH_SHIFT) as u32
 }
 
 impl Slots {
@@ -62,6 +65,7 @@ impl Slots {
 /// Maps keys, which are never zero and need not be unique, to values.
 #[repr(C)]
 pub struct Table {
+    /// First, for compiled code.
     slots: Link<Slots>,
     writer: Mutex<()>,
 }

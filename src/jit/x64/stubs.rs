@@ -15,12 +15,13 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::frame::SAVE_AREA_BYTES;
+use crate::heap::Ref;
 use crate::interpreter::{self, Event, Next};
 use crate::jit::slow;
 use crate::native::intrinsics::IntrinsicId;
 use crate::os::memory::CodeMapping;
 use crate::runtime::arena::{Arena, Id};
-use crate::runtime::{MethodId, Thread};
+use crate::runtime::{ClassId, MethodId, Thread, monitor};
 
 /// The stubs that compiled code calls or returns to.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -34,6 +35,11 @@ pub enum Stub {
     Slow,
     /// Returned to in place of invalidated code.
     Invalidated,
+    /// Sets the zero flag if the object in the low half of `r11` is an instance of the class in its high half.
+    /// Like the next, it preserves every register and is no safepoint.
+    IsInstance,
+    /// Wakes a thread that waits to lock the object in `r11`.
+    WakeContender,
 }
 
 /// The Rust functions that the stubs call.
@@ -42,12 +48,34 @@ pub struct Helpers {
     interpret: unsafe extern "C" fn(&mut Thread, Event, u64) -> interpreter::Exit,
     native: unsafe extern "C" fn(&mut Thread, MethodId) -> u64,
     slow: unsafe extern "C" fn(&mut Thread, slow::Arrival) -> slow::Departure,
+    is_instance: unsafe extern "C" fn(Ref, ClassId) -> bool,
+    wake_contender: unsafe extern "C" fn(Ref),
 }
 
 impl Default for Helpers {
     fn default() -> Self {
-        Self { interpret: interpreter::interpret, native: slow::call_native, slow: slow::run_site }
+        Self {
+            interpret: interpreter::interpret,
+            native: slow::call_native,
+            slow: slow::run_site,
+            is_instance,
+            wake_contender,
+        }
     }
+}
+
+/// # Safety
+/// The object is live.
+unsafe extern "C" fn is_instance(object: Ref, class: ClassId) -> bool {
+    // SAFETY: a live object's header names its class.
+    unsafe { ClassId::from_bits_unchecked(object.class_address()) }.is_subtype_of(class)
+}
+
+/// # Safety
+/// The object is live.
+unsafe extern "C" fn wake_contender(object: Ref) {
+    // SAFETY: by the caller's contract.
+    unsafe { monitor::wake_contender(object) }
 }
 
 global_asm!(
@@ -84,6 +112,22 @@ global_asm!(
                 movsd [rsp + rjvm_offset + 8 * \number], xmm\number
             .endif
         .endr
+    .endm
+
+    // Calls a helper with the halves of r11, and compares its result with true.
+    .macro rjvm_preserving_call helper
+        push rbp
+        mov rbp, rsp
+        sub rsp, {save_area}
+        rjvm_registers store
+        mov edi, r11d
+        mov rsi, r11
+        shr rsi, 32
+        call qword ptr [r15 + \helper]
+        cmp al, 1
+        rjvm_registers load
+        leave
+        ret
     .endm
 
     .macro rjvm_label name
@@ -198,6 +242,13 @@ global_asm!(
         mov rbp, [rbp]
         lea rsp, [rbp - 16]
         jmp rjvm_stub_trampoline
+
+    .balign 16, 0xcc
+    rjvm_label is_instance
+        rjvm_preserving_call {is_instance}
+    .balign 16, 0xcc
+    rjvm_label wake_contender
+        rjvm_preserving_call {wake_contender}
     rjvm_label end
     .popsection
     "#,
@@ -208,6 +259,8 @@ global_asm!(
     interpret = const offset_of!(Thread, helpers.interpret),
     native = const offset_of!(Thread, helpers.native),
     slow = const offset_of!(Thread, helpers.slow),
+    is_instance = const offset_of!(Thread, helpers.is_instance),
+    wake_contender = const offset_of!(Thread, helpers.wake_contender),
     save_area = const SAVE_AREA_BYTES,
     call = const Event::Call as u64,
     select = const Event::Select as u64,
@@ -238,7 +291,7 @@ pub struct Stubs {
     /// The entry of every method that has no compiled code.
     pub interpreter_entry: usize,
     pub trampoline: Range<usize>,
-    by_stub: [usize; 4],
+    by_stub: [usize; 6],
     leaf_cells: Mutex<(Arena, FxHashMap<IntrinsicId, Id<AtomicUsize>>)>,
 }
 
@@ -254,7 +307,15 @@ impl Stubs {
             entry_return: copy(label!(entry_return)),
             interpreter_entry: copy(label!(interpreter_entry)),
             trampoline: copy(label!(trampoline))..copy(label!(trampoline_end)),
-            by_stub: [label!(select), label!(native), label!(slow), label!(invalidated)].map(copy),
+            by_stub: [
+                label!(select),
+                label!(native),
+                label!(slow),
+                label!(invalidated),
+                label!(is_instance),
+                label!(wake_contender),
+            ]
+            .map(copy),
             leaf_cells: Mutex::default(),
         };
         (stubs, size)

@@ -203,10 +203,20 @@ impl Assembler {
         self.emit(Op::escaped(0xb1).any_width(width), new.number(), address);
     }
 
+    pub fn lock_alu_imm(&mut self, op: AluOp, width: Width, address: Mem, value: impl Into<Imm>) {
+        self.code.push(LOCK);
+        self.alu_imm(op, width, address, value);
+    }
+
+    /// Sets a bit, and leaves its old value in the carry flag.
+    pub fn lock_bts(&mut self, width: Width, address: Mem, bit: u8) {
+        self.code.push(LOCK);
+        self.emit_group(Op::escaped(0xba).word_width(width).imm8(i32::from(bit)), 5, address);
+    }
+
     /// Orders earlier stores before later loads, and changes the flags.
     pub fn fence(&mut self) {
         // A locked addition of zero is cheaper than `mfence`. Below the stack's top, no live value waits for it.
-        self.code.push(LOCK);
-        self.alu_imm(AluOp::Add, Width::W32, Mem::base(Gpr::Rsp, -64), 0);
+        self.lock_alu_imm(AluOp::Add, Width::W32, Mem::base(Gpr::Rsp, -64), 0);
     }
 }
