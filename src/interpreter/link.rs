@@ -5,7 +5,7 @@
 use std::sync::atomic::Ordering;
 
 use super::instruction::{Instruction, Op};
-use super::{BodyId, Kind};
+use super::{BodyId, Frame, Kind};
 use crate::classfile::opcode::{Opcode, Operand};
 use crate::classfile::{AccessFlags, BasicType, CpIndex, RefKind};
 use crate::jdk::invoke::{self, Adapter};
@@ -41,6 +41,17 @@ pub fn link(thread: &mut Thread, body: BodyId, instruction: &Instruction) -> JRe
     }
     rewrite(body, instruction, new.op, new.c as i32);
     Ok(())
+}
+
+/// Whether this is a cast or type test of null against a class that is yet to be loaded, which null has no need of.
+pub(super) fn tests_null_early(frame: Frame, instruction: &Instruction) -> bool {
+    let (body, accessor) = (frame.body(), frame.body().method.class);
+    let (tested, index) = match body.bytecode_at(instruction.pc).map(|bytecode| (bytecode.opcode, bytecode.operand)) {
+        Some((Opcode::Checkcast, Operand::Pool(index))) => (instruction.a(), index),
+        Some((Opcode::Instanceof, Operand::Pool(index))) => (instruction.b(), index),
+        _ => return false,
+    };
+    frame.get(tested) as u32 == 0 && !resolve::is_at_hand(accessor, index)
 }
 
 pub(super) fn rewrite(body: BodyId, instruction: &Instruction, op: Op, c: i32) {

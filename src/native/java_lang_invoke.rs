@@ -6,12 +6,12 @@ use crate::classfile::BasicType;
 use crate::classfile::descriptor::is_initialiser_name;
 use crate::jdk::invoke::member_name;
 use crate::jdk::known::{self, errors};
-use crate::native::natives;
+use crate::native::{natives, nothing};
 use crate::runtime::{ClassId, JResult, Obj, Thread, Value};
 
 natives! {
     "java/lang/invoke/MethodHandleNatives" {
-        "registerNatives" "()V" => |_: &mut Thread| ();
+        "registerNatives" "()V" => nothing;
         "init" "(Ljava/lang/invoke/MemberName;Ljava/lang/Object;)V" => member_name::set_reflected;
         "expand" "(Ljava/lang/invoke/MemberName;)V" => member_name::expand;
         "resolve" "(Ljava/lang/invoke/MemberName;Ljava/lang/Class;)Ljava/lang/invoke/MemberName;" =>
@@ -27,7 +27,7 @@ natives! {
         "setCallSiteTargetNormal|setCallSiteTargetVolatile"
             "(Ljava/lang/invoke/CallSite;Ljava/lang/invoke/MethodHandle;)V" => set_target;
         // The VM keeps nothing in a call site's context.
-        "clearCallSiteContext" "(Ljava/lang/invoke/MethodHandleNatives$CallSiteContext;)V" => |_: &mut Thread| ();
+        "clearCallSiteContext" "(Ljava/lang/invoke/MethodHandleNatives$CallSiteContext;)V" => nothing;
         // Zero says that the VM has no such setting, and that it names no constants for the library to compare.
         "getConstant|getNamedCon" "(I)I|(I[Ljava/lang/Object;)I" => |_: &mut Thread| 0;
     }

@@ -11,7 +11,7 @@ use crate::heap::ARRAY_DATA_OFFSET;
 use crate::jdk::known::{self, errors, known_classes, known_fields};
 use crate::os::{clock, memory};
 use crate::runtime::park::deadline_after;
-use crate::runtime::{ClassId, Definition, FieldId, JResult, Loader, Obj, Symbol, Thread, Value, define_class};
+use crate::runtime::{ClassId, FieldId, JResult, Obj, Symbol, Thread, Value};
 
 natives! {
     "sun/misc/Unsafe|jdk/internal/misc/Unsafe" {
@@ -29,8 +29,6 @@ natives! {
         "shouldBeInitialized|shouldBeInitialized0" "(Ljava/lang/Class;)Z" => should_be_initialized;
         "ensureClassInitialized|ensureClassInitialized0" "(Ljava/lang/Class;)V" => ensure_initialized;
         "allocateInstance" "(Ljava/lang/Class;)Ljava/lang/Object;" => allocate_instance;
-        "defineClass|defineClass0"
-            "(Ljava/lang/String;[BIILjava/lang/ClassLoader;Ljava/security/ProtectionDomain;)Ljava/lang/Class;" => define;
         "throwException" "(Ljava/lang/Throwable;)V" => throw_exception;
         "allocateMemory|allocateMemory0" "(J)J" => |thread: &mut Thread, this, bytes| reallocate(thread, this, 0, bytes);
         "reallocateMemory|reallocateMemory0" "(JJ)J" => reallocate;
@@ -135,26 +133,6 @@ fn allocate_instance(thread: &mut Thread, _: Value, class: ClassId) -> JResult<O
 }
 
 #[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
-pub(super) fn define(
-    thread: &mut Thread,
-    _: Value,
-    name: Option<Obj>,
-    data: Obj,
-    start: i32,
-    length: i32,
-    loader: Option<Obj>,
-    protection_domain: Option<Obj>,
-) -> JResult<ClassId> {
-    let bytes = data.elements::<u8>(thread).get(start as usize..).and_then(|rest| rest.get(..length as usize));
-    let bytes = bytes.map(<[u8]>::to_vec).ok_or_else(|| thread.throw_without_message(&errors::ARRAY_INDEX))?;
-    let name = name.map(|name| Symbol::intern(name.to_rust_string(thread).replace('.', "/")));
-    let (loader, source) = (Loader::of(loader), &"__JVM_DefineClass__");
-    let trusted = loader.is_boot();
-    let definition =
-        Definition { bytes: &bytes, name, loader, protection_domain, source, trusted, hidden: None, may_race: false };
-    define_class(thread, &definition)
-}
-
 fn throw_exception(thread: &mut Thread, _: Value, exception: Obj) -> JResult<()> {
     Err(thread.raise(exception))
 }

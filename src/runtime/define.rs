@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::arena::{Link, Span};
 use super::class::{CLASS_ALIGNMENT, DISPLAY_DEPTH, InitState};
+use super::constraints::{self, Violation};
 use super::table::Table;
 use super::vtable::{Declaration, Plan};
 use super::{Class, ClassId, Field, JResult, Loader, LoaderId, Method, Obj, PackageId, Symbol, Thread};
@@ -91,7 +92,7 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
     let class = build(definition, &file, &shape, fields, &methods, &plan);
     mirror::create(thread, class, definition.protection_domain)?;
     jit::note_overridden(thread, &plan.overridden());
-    let published = publish(class);
+    let published = publish_named(class).map_err(|violation| violation.throw(thread))?;
     if published == class {
         crate::jdk::loaders::report_loaded(class, definition.source);
     } else if !definition.may_race {
@@ -117,15 +118,15 @@ fn load_supertypes(
 }
 
 /// Enters a class into its loader, and returns the class that then has its name there.
-fn publish(class: ClassId) -> ClassId {
-    let (_publication, loader) = (PUBLICATION.lock(), class.loader);
-    let winner = match class.component {
-        Some(component) => component.array_class.set_once(class),
-        None if class.is_hidden || class.is_primitive() => class,
-        None => loader.dictionary.get_or_add(&loader.arena, class.name, || class),
-    };
+fn publish_named(class: ClassId) -> Result<ClassId, Violation> {
+    let winner = if class.is_hidden { class } else { constraints::record(class.loader, class)? };
+    Ok(publish(class, winner))
+}
+
+/// Lists a class with its loader, unless another thread's class has won its place.
+fn publish(class: ClassId, winner: ClassId) -> ClassId {
     if winner == class {
-        class.package.has_classes.store(true, std::sync::atomic::Ordering::Relaxed);
+        let (_publication, loader) = (PUBLICATION.lock(), class.loader);
         class.next_in_loader.set(loader.newest_class.get());
         loader.newest_class.set(Some(class));
     }
@@ -355,7 +356,7 @@ fn define_array_class(thread: &mut Thread, component: ClassId) -> JResult<ClassI
         ..shape.bare_class(id, layout)
     });
     mirror::create(thread, class, None)?;
-    Ok(publish(class))
+    Ok(publish(class, component.array_class.set_once(class)))
 }
 
 pub(super) fn define_primitive(basic_type: BasicType) -> ClassId {
@@ -368,5 +369,6 @@ pub(super) fn define_primitive(basic_type: BasicType) -> ClassId {
     };
     let layout = memberless_layout(LayoutKind::Instance, 0);
     let build = |id| Class { basic_type, ..shape.bare_class(id, layout) };
-    publish(Loader::boot().arena.allocate_with_tail::<Class, u8>(CLASS_ALIGNMENT, &[], build))
+    let class = Loader::boot().arena.allocate_with_tail::<Class, u8>(CLASS_ALIGNMENT, &[], build);
+    publish(class, class)
 }

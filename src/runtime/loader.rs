@@ -3,6 +3,7 @@
 use parking_lot::Mutex;
 
 use super::arena::{Arena, Id, Link};
+use super::constraints::{self, Constraint};
 use super::roots::{RootPool, Strength};
 use super::symbol::Text;
 use super::table::Map;
@@ -24,6 +25,7 @@ pub struct Loader {
     object: Option<Root>,
     /// The classes that this loader has defined or been asked for.
     pub(super) dictionary: Map<Text, Class>,
+    pub(super) constraints: Map<Text, Constraint>,
     pub packages: Map<Text, Package>,
     pub unnamed_module: Link<Module>,
     pub(super) newest_class: Link<Class>,
@@ -36,6 +38,7 @@ impl Loader {
         let loader = Self {
             object: object.map(|object| roots.add(&arena, Some(object))),
             dictionary: Map::new(&arena),
+            constraints: Map::new(&arena),
             packages: Map::new(&arena),
             arena,
             cold: Arena::default(),
@@ -109,7 +112,7 @@ impl LoaderId {
             return self.find_array(thread, name.bytes());
         }
         let found = thread.scope(|thread| loaders::load(thread, self, name))?.filter(|class| class.name == name);
-        Ok(found.map(|class| self.dictionary.get_or_add(&self.arena, name, || class)))
+        found.map(|class| constraints::record(self, class).map_err(|violation| violation.throw(thread))).transpose()
     }
 
     fn find_array(self, thread: &mut Thread, name: &[u8]) -> JResult<Option<ClassId>> {

@@ -183,7 +183,7 @@ impl Method {
     }
 }
 
-pub(super) fn signature(name: &str, method_descriptor: &[u8]) -> String {
+pub fn signature(name: &str, method_descriptor: &[u8]) -> String {
     let parameters: Vec<String> = descriptor::parameters(method_descriptor).map(descriptor::java_name).collect();
     format!("{} {name}({})", descriptor::java_name(descriptor::return_type(method_descriptor)), parameters.join(", "))
 }

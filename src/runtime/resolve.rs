@@ -9,9 +9,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::arena::Id;
-use super::member::signature;
-use super::{ClassId, FieldId, JResult, MethodId, Obj, Root, Symbol, Thread, Thrown, Value, access, strings};
-use crate::classfile::{AccessFlags, BasicType, Constant, CpIndex, MemberRef, RefKind, mutf8};
+use super::{
+    ClassId, FieldId, JResult, MethodId, Obj, Root, Symbol, Thread, Thrown, Value, access, constraints, polymorphic,
+    strings,
+};
+use crate::classfile::{AccessFlags, BasicType, Constant, CpIndex, MemberRef, RefKind, descriptor, mutf8};
 use crate::jdk::invoke;
 use crate::jdk::known::errors;
 
@@ -67,6 +69,20 @@ pub fn wrong_constant(thread: &mut Thread, class: ClassId, index: CpIndex) -> Th
 
 pub fn class_if_resolved(accessor: ClassId, index: CpIndex) -> Option<ClassId> {
     accessor.pool().class_name(index).and_then(|_| stored(accessor, index))
+}
+
+/// Whether resolving a class constant would succeed without loading anything.
+pub fn is_at_hand(accessor: ClassId, index: CpIndex) -> bool {
+    let Some(name) = accessor.pool().class_name(index) else { return false };
+    let element = match descriptor::dimensions(name) {
+        0 => Some(name),
+        dimensions => descriptor::class_name(&name[dimensions..]),
+    };
+    let is_usable = |name| {
+        let class = Symbol::find(name).and_then(|name| accessor.loader.find_loaded(name));
+        class.is_some_and(|class| access::can_access_class(accessor, class))
+    };
+    class_if_resolved(accessor, index).is_some() || element.is_none_or(is_usable)
 }
 
 pub fn field_if_resolved(accessor: ClassId, index: CpIndex) -> Option<FieldId> {
@@ -142,7 +158,10 @@ pub fn field_named(
         Some(accessor) if !access::can_access_member(thread, accessor, named, field.class, field.flags) => {
             Err(denied(thread, accessor, field.class, field.flags, format!("field {field}")))
         }
-        _ => Ok(field),
+        Some(accessor) => {
+            constraints::impose(thread, accessor, field.class, descriptor, || format!("field {field}")).map(|()| field)
+        }
+        None => Ok(field),
     }
 }
 
@@ -154,7 +173,12 @@ pub fn method(thread: &mut Thread, accessor: ClassId, index: CpIndex) -> JResult
     };
     once(thread, accessor, index, |thread| {
         let (named, name, descriptor) = member(thread, accessor, index)?;
-        check_interface(thread, named, in_interface)?;
+        let is_tolerated = !in_interface
+            && errors::tolerates_plain_interface_references()
+            && named.declared_method(name, descriptor).is_some_and(|method| method.is_static());
+        if !is_tolerated {
+            check_interface(thread, named, in_interface)?;
+        }
         method_named(thread, Some(accessor), named, name, descriptor)
     })
 }
@@ -176,15 +200,20 @@ pub fn method_named(
     name: Symbol,
     descriptor: Symbol,
 ) -> JResult<MethodId> {
-    let found = super::polymorphic::find(named, name, descriptor).or_else(|| named.find_method(name, descriptor));
+    let declared = named.find_method(name, descriptor).filter(|method| method.polymorphic().is_none());
+    let found = declared.or_else(|| polymorphic::find(named, name, descriptor));
     let Some(method) = found.filter(|method| !method.is_constructor() || method.class == named) else {
-        let wanted = signature(&format!("{named}.{name}"), descriptor.bytes());
-        return Err(thread.throw(&errors::NO_SUCH_METHOD, format!("'{wanted}'")));
+        let message = errors::missing_method_message(&format!("{named}.{name}"), descriptor);
+        return Err(thread.throw(&errors::NO_SUCH_METHOD, message));
     };
     let is_array_clone = named.is_array() && name.is("clone");
     match accessor.filter(|_| !is_array_clone) {
         Some(accessor) if !access::can_access_member(thread, accessor, named, method.class, method.flags) => {
             Err(denied(thread, accessor, method.class, method.flags, format!("method '{}'", method.signature())))
+        }
+        Some(accessor) if declared.is_some() => {
+            let what = || format!("method '{}'", method.signature());
+            constraints::impose(thread, accessor, method.class, descriptor, what).map(|()| method)
         }
         _ => Ok(method),
     }

@@ -1,7 +1,7 @@
 //! The exceptions that the VM throws.
 
 use super::{KnownClass, known_classes};
-use crate::runtime::vm;
+use crate::runtime::{Symbol, signature, vm};
 
 known_classes! {
     ABSTRACT_METHOD = "java/lang/AbstractMethodError";
@@ -47,6 +47,20 @@ known_classes! {
 /// The error for extending a final class or overriding a final method.
 pub fn final_overridden() -> &'static KnownClass {
     if vm().jdk.release < 16 { &VERIFY } else { &INCOMPATIBLE_CLASS_CHANGE }
+}
+
+/// Whether a plain method reference may name a static method of an interface.
+pub fn tolerates_plain_interface_references() -> bool {
+    vm().jdk.release < 9
+}
+
+/// The message of a `NoSuchMethodError`; `name` includes the class.
+pub fn missing_method_message(name: &str, descriptor: Symbol) -> String {
+    if vm().jdk.release < 11 {
+        format!("{name}{descriptor}")
+    } else {
+        format!("'{}'", signature(name, descriptor.bytes()))
+    }
 }
 
 /// The message of an `ArrayIndexOutOfBoundsException`.

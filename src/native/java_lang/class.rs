@@ -4,7 +4,7 @@ use crate::classfile::{AccessFlags, BasicType, descriptor, mutf8};
 use crate::jdk::known::{CLASS, errors, known_fields};
 use crate::jdk::mirrors::{PROTECTION_DOMAIN, SIGNERS};
 use crate::jdk::reflection::{self, ANNOTATIONS, TYPE_ANNOTATIONS, attribute_bytes, class_array};
-use crate::native::natives;
+use crate::native::{natives, nothing};
 use crate::runtime::{ClassId, JResult, Loader, MethodId, Obj, Symbol, Thread, strings, vm};
 
 known_fields! {
@@ -13,7 +13,7 @@ known_fields! {
 
 natives! {
     "java/lang/Class" {
-        "registerNatives" "()V" => |_: &mut Thread| ();
+        "registerNatives" "()V" => nothing;
         "forName0" "(Ljava/lang/String;ZLjava/lang/ClassLoader;Ljava/lang/Class;)Ljava/lang/Class;" => for_name;
         "getPrimitiveClass" "(Ljava/lang/String;)Ljava/lang/Class;" => primitive_class;
         "desiredAssertionStatus0" "(Ljava/lang/Class;)Z" => desires_assertions;

@@ -1,13 +1,13 @@
-//! `ClassLoader`, and the packages of the bootstrap loader.
+//! `ClassLoader` and the other ways to define a class, and the packages of the bootstrap loader.
 
-use crate::classfile::BasicType;
+use crate::classfile::{BasicType, Constant, CpIndex};
 use crate::jdk::known::{self, errors};
 use crate::jdk::loaders::{self, BUFFER_ADDRESS};
 use crate::jdk::mirrors;
 use crate::native::{natives, nothing};
 use crate::options::AssertionScope;
 use crate::runtime::{
-    ClassId, Definition, Hidden, JResult, Loader, Obj, Symbol, Thread, Value, define_class, strings, vm,
+    ClassId, Definition, Hidden, JResult, Loader, Obj, Symbol, Thread, Value, define_class, resolve, strings, vm,
 };
 
 /// The flags of `Lookup`'s class definitions.
@@ -38,6 +38,21 @@ natives! {
         "findBootstrapClass" "(Ljava/lang/String;)Ljava/lang/Class;" => find_bootstrap_class;
         "findLoadedClass0" "(Ljava/lang/String;)Ljava/lang/Class;" => find_loaded_class;
         "retrieveDirectives" "()Ljava/lang/AssertionStatusDirectives;" => assertion_directives;
+    }
+    "java/lang/reflect/Proxy" {
+        "defineClass0" "(Ljava/lang/ClassLoader;Ljava/lang/String;[BII)Ljava/lang/Class;" =>
+            |thread: &mut Thread, loader, name, array, start, length| {
+                define_from_array(thread, loader, name, array, start, length, None, None)
+            };
+    }
+    "sun/misc/Unsafe|jdk/internal/misc/Unsafe" {
+        "defineClass|defineClass0"
+            "(Ljava/lang/String;[BIILjava/lang/ClassLoader;Ljava/security/ProtectionDomain;)Ljava/lang/Class;" =>
+            |thread: &mut Thread, _: Obj, name, array, start, length, loader, domain| {
+                define_from_array(thread, loader, name, array, start, length, domain, None)
+            };
+        "defineAnonymousClass|defineAnonymousClass0" "(Ljava/lang/Class;[B[Ljava/lang/Object;)Ljava/lang/Class;" =>
+            define_anonymous;
     }
     "jdk/internal/loader/BootLoader|java/lang/Package" {
         "getSystemPackageLocation|getSystemPackage0" "(Ljava/lang/String;)Ljava/lang/String;" => package_location;
@@ -131,6 +146,24 @@ fn define_for_lookup(
     mirrors::CLASS_DATA.set(class.mirror(), data);
     if initialize {
         class.initialize(thread)?;
+    }
+    Ok(class)
+}
+
+/// Each element of `patches` that is not null takes the place of the constant with its index.
+fn define_anonymous(thread: &mut Thread, _: Obj, host: ClassId, data: Obj, patches: Option<Obj>) -> JResult<ClassId> {
+    let bytes = data.elements::<u8>(thread).to_vec();
+    let domain = mirrors::PROTECTION_DOMAIN.get(thread, host.mirror());
+    let request = Request { loader: host.loader.object(), name: None, domain, source: host.to_string() };
+    let class = request.define(thread, &bytes, Some(Hidden { nest_host: None, anonymous_host: Some(host) }))?;
+    let Some(patches) = patches else { return Ok(class) };
+    for index in 0..patches.length().min(class.pool().len()) {
+        let (Some(patch), index) = (patches.element(thread, index), CpIndex(index as u16)) else { continue };
+        if !matches!(class.pool().get(index), Some(Constant::String(_))) {
+            let message = format!("constant {index} of {class} is not a string, and cannot be patched");
+            return Err(thread.throw(&errors::CLASS_FORMAT, message));
+        }
+        resolve::patch_string(class, index, patch);
     }
     Ok(class)
 }
