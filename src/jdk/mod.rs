@@ -2,6 +2,7 @@
 
 pub mod boot;
 pub mod callers;
+pub mod digests;
 pub mod hints;
 pub mod installation;
 pub mod invoke;

@@ -2,7 +2,7 @@
 
 use super::known::{STRING, known_fields};
 use crate::classfile::BasicType;
-use crate::runtime::{JResult, Obj, Thread, vm};
+use crate::runtime::{JResult, MethodId, Obj, Thread, vm};
 
 known_fields! {
     VALUE: Obj = STRING."value";
@@ -27,6 +27,11 @@ pub fn characters(thread: &Thread, string: Obj) -> Characters<'_> {
         // SAFETY: any two bytes are a `u16`, and array elements start at an even address.
         _ => Characters::Utf16(unsafe { value.elements::<u8>(thread).align_to().1 }),
     }
+}
+
+/// Whether `StringUTF16.compress` answers with how far it came, rather than with zero, if it cannot finish.
+pub fn compress_counts(compress: MethodId) -> bool {
+    compress.name.is("compress") && compress.class.methods.iter().any(|method| method.name.is("coderFromArrayLen"))
 }
 
 pub fn new_string(thread: &mut Thread, chars: &[u16]) -> JResult<Obj> {

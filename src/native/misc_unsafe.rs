@@ -5,17 +5,19 @@
 use std::time::Duration;
 
 use super::intrinsics::copy::move_elements;
-use super::natives;
+use super::{natives, nothing};
 use crate::classfile::{AccessFlags, BasicType};
 use crate::heap::ARRAY_DATA_OFFSET;
-use crate::jdk::known::{self, errors, known_classes, known_fields};
+use crate::jdk::known::{self, errors, known_classes};
+use crate::jdk::reflection;
 use crate::os::{clock, memory};
+use crate::runtime::frames::java_frames;
 use crate::runtime::park::deadline_after;
-use crate::runtime::{ClassId, FieldId, JResult, Obj, Symbol, Thread, Value};
+use crate::runtime::{ClassId, FieldId, JResult, MethodId, Obj, Symbol, Thread, Value};
 
 natives! {
     "sun/misc/Unsafe|jdk/internal/misc/Unsafe" {
-        "registerNatives" "()V" => |_: &mut Thread| ();
+        "registerNatives" "()V" => nothing;
         "addressSize|addressSize0" "()I" => |_: &mut Thread| size_of::<usize>() as i32;
         "pageSize" "()I" => |_: &mut Thread| memory::page_size() as i32;
         "isBigEndian0" "()Z" => |_: &mut Thread| cfg!(target_endian = "big");
@@ -53,46 +55,39 @@ natives! {
         "VMSupportsCS8" "()Z" => |_: &mut Thread| true;
     }
     "jdk/internal/misc/ScopedMemoryAccess" {
-        "registerNatives" "()V" => |_: &mut Thread| ();
+        "registerNatives" "()V" => nothing;
+        "closeScope0"
+            "(Ljdk/internal/misc/ScopedMemoryAccess$Scope;Ljdk/internal/misc/ScopedMemoryAccess$Scope$ScopedAccessError;)Z|\
+             (Ljdk/internal/foreign/MemorySessionImpl;)Z|\
+             (Ljdk/internal/foreign/MemorySessionImpl;Ljdk/internal/misc/ScopedMemoryAccess$ScopedAccessError;)V"
+            => close_scope;
     }
 }
 
 known_classes! {
-    FIELD = "java/lang/reflect/Field";
     ILLEGAL_ACCESS_EXCEPTION = "java/lang/IllegalAccessException";
-    INVALID_CLASS = "java/lang/InvalidClassException";
 }
 
-known_fields! {
-    FIELD_CLASS: Obj = FIELD."clazz";
-    FIELD_NAME: Obj = FIELD."name";
-}
-
+/// For a class that is no array, HotSpot means to throw an exception that does not exist.
 fn array_index_scale(thread: &mut Thread, _: Value, class: ClassId) -> JResult<i32> {
     class
         .is_array()
         .then(|| class.element_type.size() as i32)
-        .ok_or_else(|| thread.throw_without_message(&INVALID_CLASS))
+        .ok_or_else(|| thread.throw(&errors::NO_CLASS_DEF_FOUND, "java/lang/InvalidClassException"))
 }
 
 fn array_base_offset(thread: &mut Thread, this: Value, class: ClassId) -> JResult<i32> {
     array_index_scale(thread, this, class).map(|_| ARRAY_DATA_OFFSET as i32)
 }
 
-fn named_field(thread: &mut Thread, class: ClassId, name: Obj) -> JResult<FieldId> {
-    let name = name.to_modified_utf8(thread);
-    let field = class.fields.ids().find(|field| field.name.bytes() == name);
-    field.ok_or_else(|| thread.throw(&errors::INTERNAL, Symbol::intern(name)))
-}
-
 fn named_field_offset(thread: &mut Thread, _: Value, class: ClassId, name: Obj) -> JResult<i64> {
-    Ok(named_field(thread, class, name)?.offset.into())
+    let name = Symbol::intern(name.to_modified_utf8(thread));
+    let field = class.fields.iter().find(|field| field.name == name);
+    field.map(|field| field.offset.into()).ok_or_else(|| thread.throw(&errors::INTERNAL, name))
 }
 
 fn reflected_field(thread: &mut Thread, reflected: Obj, is_static: bool) -> JResult<FieldId> {
-    let class = thread.non_null(FIELD_CLASS.get(thread, reflected))?.mirrored();
-    let name = thread.non_null(FIELD_NAME.get(thread, reflected))?;
-    let field = named_field(thread, class, name)?;
+    let field = reflection::field_of(thread, reflected);
     require(thread, field.is_static() == is_static).map(|()| field)
 }
 
@@ -132,7 +127,6 @@ fn allocate_instance(thread: &mut Thread, _: Value, class: ClassId) -> JResult<O
     }
 }
 
-#[expect(clippy::too_many_arguments, reason = "they are the Java method's")]
 fn throw_exception(thread: &mut Thread, _: Value, exception: Obj) -> JResult<()> {
     Err(thread.raise(exception))
 }
@@ -230,4 +224,23 @@ fn load_average(thread: &mut Thread, _: Value, samples: Obj, count: i32) -> JRes
     };
     // SAFETY: there is room for `count` samples.
     Ok(unsafe { libc::getloadavg(samples.as_mut_ptr(), count) })
+}
+
+/// Waits for the accesses that may have found the scope open: until each thread has been seen outside any access.
+fn close_scope(thread: &mut Thread, this: Obj) -> bool {
+    let accessor = this.class();
+    let is_access = |method: MethodId| method.class == accessor && !method.name.bytes().starts_with(b"closeScope");
+    let accessing_threads = |thread: &mut Thread| -> Vec<u64> {
+        thread.stop_world(|world| {
+            let accessing = world.threads().filter(|other| java_frames(other).any(|frame| is_access(frame.method())));
+            accessing.map(|other| other.serial).collect()
+        })
+    };
+    let mut awaited = accessing_threads(thread);
+    while !awaited.is_empty() {
+        thread.blocking(std::thread::yield_now);
+        let accessing = accessing_threads(thread);
+        awaited.retain(|serial| accessing.contains(serial));
+    }
+    true
 }

@@ -92,6 +92,21 @@ impl Thread {
         }
     }
 
+    /// A zeroed array, if there is room without a collection. Nothing keeps it alive.
+    pub fn try_new_array(&mut self, class: ClassId, length: u32) -> Option<Ref> {
+        if vm().options.stress.gc_every.is_some() {
+            return None;
+        }
+        let bytes = class.layout.array_size(length);
+        let array = Ref::from_address(vm().heap.allocate(&mut self.tlab, bytes)?);
+        // SAFETY: the memory is fresh and large enough.
+        unsafe {
+            array.write(ARRAY_LENGTH_OFFSET, length);
+            array.write(0, class.bits());
+        }
+        Some(array)
+    }
+
     pub fn new_array_of(&mut self, component: ClassId, length: usize) -> JResult<Obj> {
         let class = array_class(self, component)?;
         self.new_array(class, i32::try_from(length).unwrap_or(i32::MAX))

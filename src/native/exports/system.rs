@@ -6,6 +6,7 @@ use crate::jdk::properties;
 use crate::native::jni::Reference;
 use crate::native::jni::entry::{IntoC, from_c};
 use crate::os::abi::Returned;
+use crate::os::clock;
 use crate::runtime::Thread;
 
 /// The revision of these functions that JDK 8's libjava insists on; later ones do not ask.
@@ -24,21 +25,14 @@ extern "C" fn JVM_InitProperties(thread: &mut Thread, target: Reference) -> Retu
     })
 }
 
-fn nanoseconds(clock: libc::clockid_t) -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: `time` is writable.
-    unsafe { libc::clock_gettime(clock, &raw mut time) };
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn JVM_CurrentTimeMillis() -> i64 {
-    nanoseconds(libc::CLOCK_REALTIME) / 1_000_000
+    clock::since_epoch().as_millis() as i64
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NanoTime() -> i64 {
-    nanoseconds(libc::CLOCK_MONOTONIC)
+    clock::monotonic().as_nanos() as i64
 }
 
 #[unsafe(no_mangle)]

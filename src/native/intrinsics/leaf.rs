@@ -3,10 +3,14 @@
 //! The function takes as many of the method's arguments as it cares for, and declines by returning `None`. No
 //! safepoint comes while it runs, so its objects stay where they are; it must not keep them.
 
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut, Range};
+use std::slice;
+
 use super::LeafResult;
-use crate::heap::Ref;
+use crate::heap::{ARRAY_DATA_OFFSET, Ref};
 use crate::runtime::object::class_of;
-use crate::runtime::{ClassId, Obj};
+use crate::runtime::{ClassId, Obj, Primitive, Thread};
 
 /// Lists intrinsics, each as `"name" "descriptor" => meaning, function;`.
 macro_rules! intrinsics {
@@ -66,7 +70,87 @@ impl Object {
     }
 }
 
-/// A type that a leaf can take an argument as. With `Object` and `ClassId` it declines for null.
+/// An array whose elements are as wide as `T`. A leaf writes to one only where the library passes no alias of it.
+pub struct Array<T>(Object, PhantomData<T>);
+
+impl<T: Primitive> Array<T> {
+    /// # Safety
+    /// The object is an array of primitives that are as wide as `T`.
+    #[inline(always)]
+    pub unsafe fn new(array: Object) -> Self {
+        Self(array, PhantomData)
+    }
+
+    /// The array in a field of `holder`, unless that is null.
+    ///
+    /// # Safety
+    /// The field at `offset` has the type of such an array.
+    #[inline(always)]
+    pub unsafe fn in_field(holder: Object, offset: u32) -> Option<Self> {
+        // SAFETY: by the caller's contract.
+        unsafe { Some(Self::new(Object::new(holder.0.read(offset as usize))?)) }
+    }
+
+    /// A new array of the same class, if there is room for it without a collection.
+    pub fn another(&self, length: usize) -> Option<Self> {
+        let array = current_thread().try_new_array(self.0.class(), length.try_into().ok()?)?;
+        Some(Self(Object(array), PhantomData))
+    }
+
+    #[inline(always)]
+    fn elements(&self) -> *mut [T] {
+        // SAFETY: the object is an array.
+        let length = unsafe { self.0.0.array_length() };
+        std::ptr::slice_from_raw_parts_mut((self.0.0.address() + ARRAY_DATA_OFFSET) as *mut T, length as usize)
+    }
+}
+
+impl Array<u8> {
+    /// The contents as UTF-16, the way that a `String` keeps it.
+    #[inline(always)]
+    pub fn chars(&self) -> &[u16] {
+        // SAFETY: elements start at an even address.
+        unsafe { slice::from_raw_parts(self.as_ptr().cast(), self.len() / 2) }
+    }
+
+    #[inline(always)]
+    pub fn chars_mut(&mut self) -> &mut [u16] {
+        // SAFETY: elements start at an even address.
+        unsafe { slice::from_raw_parts_mut(self.as_mut_ptr().cast(), self.len() / 2) }
+    }
+}
+
+impl<T: Primitive> Deref for Array<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the array stays in place.
+        unsafe { &*self.elements() }
+    }
+}
+
+impl<T: Primitive> DerefMut for Array<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: the array stays in place.
+        unsafe { &mut *self.elements() }
+    }
+}
+
+/// The indices of `length` elements from `start`. If either is negative, they are out of every array's bounds.
+#[inline(always)]
+pub fn span(start: u32, length: u32) -> Range<usize> {
+    start as usize..start as usize + length as usize
+}
+
+#[inline(always)]
+pub fn current_thread<'leaf>() -> &'leaf mut Thread {
+    // SAFETY: leaves run on the VM's own threads.
+    unsafe { &mut *Thread::current() }
+}
+
+/// A type that a leaf can take an argument as. With `Object`, `Array` and `ClassId` it declines for null.
 pub trait Argument: Sized {
     /// # Safety
     /// The register holds a Java value of a matching type.
@@ -89,6 +173,8 @@ arguments! {
     i64 => |bits| bits as i64,
     u32 => |bits| bits as u32,
     i32 => |bits| bits as i32,
+    u16 => |bits| bits as u16,
+    u8 => |bits| bits as u8,
     f32 => |bits| f32::from_bits(bits as u32),
     f64 => |bits| f64::from_bits(bits),
     Ref => |bits| Ref::from_bits(bits as u32),
@@ -100,6 +186,22 @@ impl Argument for Object {
     unsafe fn from_register(bits: u64) -> Option<Self> {
         // SAFETY: by the caller's contract.
         unsafe { Self::new(Ref::from_bits(bits as u32)) }
+    }
+}
+
+impl<T: Primitive> Argument for Option<Array<T>> {
+    #[inline(always)]
+    unsafe fn from_register(bits: u64) -> Option<Self> {
+        // SAFETY: by the caller's contract.
+        Some(unsafe { Array::from_register(bits) })
+    }
+}
+
+impl<T: Primitive> Argument for Array<T> {
+    #[inline(always)]
+    unsafe fn from_register(bits: u64) -> Option<Self> {
+        // SAFETY: by the caller's contract.
+        unsafe { Some(Self::new(Object::from_register(bits)?)) }
     }
 }
 
@@ -140,6 +242,13 @@ outcomes! {
     f32 => |value| value.to_bits().into(),
     f64 => |value| value.to_bits(),
     Ref => |value| value.bits().into(),
+}
+
+impl<T> Outcome for Array<T> {
+    #[inline(always)]
+    fn into_register(self) -> Option<u64> {
+        self.0.0.into_register()
+    }
 }
 
 impl<T: Outcome> Outcome for Option<T> {

@@ -1,18 +1,24 @@
 //! Intrinsics: library methods that the VM runs as a leaf function, or that the compiler knows the meaning of.
 //!
-//! A leaf takes up to six arguments as registers hold them, the receiver first. It neither allocates, blocks nor
-//! throws. It may decline, before it has had any effect, and the method's own code then runs instead.
+//! A leaf takes up to six arguments as registers hold them, the receiver first. It neither collects, blocks nor
+//! throws. It may decline, before it has had any effect, and the method's own code then runs instead. That is slow for
+//! compiled code, so a leaf declines only in rare cases, such as where the method throws.
 
 pub mod arraycopy;
+mod arrays;
+mod big_integer;
 pub mod copy;
+mod digests;
 mod leaf;
 mod numbers;
 mod objects;
 mod raw_access;
+mod search;
+mod strings;
 
 use super::registry::is_spelled;
 use crate::classfile::BasicType;
-use crate::jdk::known;
+use crate::jdk::{self, known};
 use crate::jit::ir::{BinaryOp, UnaryOp};
 use crate::runtime::MethodId;
 
@@ -87,6 +93,8 @@ pub struct Intrinsic {
 pub struct IntrinsicClass {
     pub name: &'static str,
     pub intrinsics: &'static [Intrinsic],
+    /// Whether the rows are right for a method of this library, where one signature has had several meanings.
+    applies: fn(MethodId) -> bool,
 }
 
 /// The very first row is the `%` of doubles, which no method names.
@@ -101,13 +109,41 @@ static CLASSES: &[IntrinsicClass] = &[
     class("java/lang/invoke/MethodHandleImpl", objects::METHOD_HANDLE_IMPL),
     class("java/lang/Float", numbers::FLOAT),
     class("java/lang/Double", numbers::DOUBLE),
-    class("sun/misc/Unsafe|jdk/internal/misc/Unsafe", raw_access::UNSAFE),
-    class("sun/misc/Unsafe|jdk/internal/misc/Unsafe", raw_access::ACCESSES),
+    class("java/lang/Integer", numbers::INTEGER),
+    class("java/lang/Long", numbers::LONG),
+    class("java/lang/Math|java/lang/StrictMath", numbers::EXACT_MATH),
+    class("java/lang/Math", numbers::APPROXIMATE_MATH),
+    class(UNSAFE, raw_access::UNSAFE).only_if(|method| !known::is_unsafe_facade(method.class)),
+    class(UNSAFE, raw_access::ACCESSES).only_if(|method| !known::is_unsafe_facade(method.class)),
+    class("java/lang/String", strings::CHAR_STRING).only_if(|_| !jdk::strings::CODER.exists()),
+    class("java/lang/StringLatin1", strings::LATIN1),
+    class("java/lang/StringUTF16", strings::UTF16),
+    class("java/lang/StringUTF16", strings::COUNTING_COMPRESS).only_if(jdk::strings::compress_counts),
+    class("java/lang/StringUTF16", strings::WHOLE_COMPRESS),
+    class("java/lang/StringCoding|sun/nio/cs/ISO_8859_1$Encoder", strings::CODING),
+    class("java/util/Arrays", arrays::ARRAYS),
+    class("jdk/internal/util/ArraysSupport", arrays::SUPPORT),
+    class("java/math/BigInteger", big_integer::BIG_INTEGER).only_if(|method| method.is_static()),
+    class("java/util/zip/CRC32", digests::CRC32),
+    class("java/util/zip/CRC32C", digests::CRC32C),
+    class("java/util/zip/Adler32", digests::ADLER32),
+    class("sun/security/provider/MD5", digests::MD5),
+    class("sun/security/provider/SHA", digests::SHA1),
+    class("sun/security/provider/SHA2", digests::SHA256),
+    class("sun/security/provider/SHA5", digests::SHA512),
 ];
+
+const UNSAFE: &str = "sun/misc/Unsafe|jdk/internal/misc/Unsafe";
 
 const fn class(name: &'static str, intrinsics: &'static [Intrinsic]) -> IntrinsicClass {
     assert!(intrinsics.len() <= 1 << u8::BITS);
-    IntrinsicClass { name, intrinsics }
+    IntrinsicClass { name, intrinsics, applies: |_| true }
+}
+
+impl IntrinsicClass {
+    const fn only_if(self, applies: fn(MethodId) -> bool) -> Self {
+        Self { applies, ..self }
+    }
 }
 
 /// The indices of a class and of its row, a byte each.
@@ -135,11 +171,12 @@ impl IntrinsicId {
 }
 
 pub fn find(method: MethodId) -> Option<IntrinsicId> {
-    if !method.class.loader.is_boot() || known::is_unsafe_facade(method.class) {
+    if !method.class.loader.is_boot() {
         return None;
     }
     let matches = |row: &Intrinsic| is_spelled(row.name, method.name) && is_spelled(row.descriptor, method.descriptor);
-    let mut named = CLASSES.iter().enumerate().filter(|(_, class)| is_spelled(class.name, method.class.name));
+    let suits = |class: &IntrinsicClass| is_spelled(class.name, method.class.name) && (class.applies)(method);
+    let mut named = CLASSES.iter().enumerate().filter(|(_, class)| suits(class));
     let (class, row) = named.find_map(|(index, class)| Some((index, class.intrinsics.iter().position(matches)?)))?;
     Some(IntrinsicId(u16::from_le_bytes([row as u8, class as u8])))
 }

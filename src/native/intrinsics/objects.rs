@@ -3,11 +3,11 @@
 use super::Intrinsic;
 use super::Meaning::*;
 use super::arraycopy;
-use super::leaf::{Object, intrinsics};
+use super::leaf::{Object, current_thread, intrinsics};
 use crate::heap::Ref;
 use crate::jdk::known;
 use crate::os::clock;
-use crate::runtime::{ClassId, Thread, object};
+use crate::runtime::{ClassId, object};
 
 pub const OBJECT: &[Intrinsic] = intrinsics! {
     "getClass" "()Ljava/lang/Class;" => GetClass, |this: Object| this.class().mirror().raw();
@@ -46,11 +46,6 @@ pub const ARRAY: &[Intrinsic] = intrinsics! {
 pub const METHOD_HANDLE_IMPL: &[Intrinsic] = intrinsics! {
     "isCompileConstant" "(Ljava/lang/Object;)Z" => IsConstant, || false;
 };
-
-fn current_thread<'leaf>() -> &'leaf Thread {
-    // SAFETY: leaves run on the VM's own threads.
-    unsafe { &*Thread::current() }
-}
 
 fn identity_hash(object: Option<Object>) -> u32 {
     // SAFETY: an `Object` is live.
