@@ -1,6 +1,7 @@
 //! Launches prepared against make-believe JDKs, which hold only what it takes to recognise one.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
