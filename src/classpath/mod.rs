@@ -145,6 +145,14 @@ impl Classpath {
         self.user.entry().to_path_list()
     }
 
+    /// The jar of `-jar`, which the launcher has opened.
+    pub fn main_jar(&self) -> Option<&Archive> {
+        match self.user.entry().leaves().first()? {
+            Entry::Zip { opened, .. } => opened.as_deref(),
+            _ => None,
+        }
+    }
+
     /// The value of `sun.boot.class.path`.
     pub fn boot_path(&self) -> OsString {
         self.boot.entry().to_path_list()

@@ -1,7 +1,7 @@
 //! Booting the class library, and shutting it down.
 
 use super::known::{self, errors, known_classes, known_fields, known_methods};
-use super::{references, signals, threads};
+use super::{built_in, loaders, references, signals, threads};
 use crate::os;
 use crate::runtime::{ClassId, JResult, Thread, vm};
 
@@ -53,7 +53,7 @@ pub fn start(thread: &mut Thread) -> JResult<()> {
         }
         INIT_PHASE_3.call(thread, &[])?;
     }
-    super::loaders::system_loader(thread).map(drop)
+    loaders::system_loader(thread).map(|loader| built_in::take_over(thread, loader))
 }
 
 /// Does what the VM owes a class between its static initialiser and its first use.

@@ -2,12 +2,14 @@
 
 use std::fmt::Display;
 
+use super::built_in;
 use super::known::{CLASS_LOADER, errors, known_classes, known_fields, known_methods};
 use crate::classfile::mutf8;
 use crate::classpath::{ClasspathError, Found, Source, Tier};
 use crate::options::Stream;
 use crate::runtime::{
-    ClassId, Definition, JResult, Loader, LoaderId, Obj, Symbol, Thread, define_class, package_name, strings, vm,
+    ClassId, Definition, JResult, Loader, LoaderId, ModuleId, Obj, Symbol, Thread, define_class, package_name, strings,
+    vm,
 };
 
 known_classes! {
@@ -33,13 +35,21 @@ known_methods! {
 /// Loads a class that `loader` does not know yet.
 pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JResult<Option<ClassId>> {
     let Some(object) = loader.object() else { return load_from_boot_path(thread, loader, name) };
-    let binary_name: Vec<u8> = name.bytes().iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
-    let arguments = [object.into(), strings::from_modified_utf8(thread, &binary_name)?.into()];
+    if let Some(class) = built_in::load(thread, loader, name)? {
+        return Ok(Some(class));
+    }
+    let arguments = [object.into(), binary_name(thread, name)?.into()];
     let mirror = match PARALLEL_LOCKS.get(thread, object) {
         Some(_) => LOAD_CLASS.call(thread, &arguments),
         None => thread.synchronized(object, |thread| LOAD_CLASS.call(thread, &arguments)),
     };
     Ok(mirror?.object().map(Obj::mirrored))
+}
+
+/// A class's or package's name with dots.
+pub(super) fn binary_name(thread: &mut Thread, name: Symbol) -> JResult<Obj> {
+    let dotted: Vec<u8> = name.bytes().iter().map(|&byte| if byte == b'/' { b'.' } else { byte }).collect();
+    strings::from_modified_utf8(thread, &dotted)
 }
 
 fn load_from_boot_path(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JResult<Option<ClassId>> {
@@ -67,16 +77,16 @@ fn load_from_boot_path(thread: &mut Thread, loader: LoaderId, name: Symbol) -> J
 /// Of the image, the bootstrap loader sees `java.base` and the modules that have been defined to it.
 fn read_boot_class(name: Symbol) -> Result<Option<Found>, ClasspathError> {
     let (classpath, text) = (&vm().classpath, mutf8::to_string(name.bytes()));
-    if let Some(module) = named_module(Loader::boot(), name) {
+    if let Some(module) = named_module(Loader::boot(), name).and_then(|module| module.name) {
         return classpath.read_from_module(&mutf8::to_string(module.bytes()), &text);
     }
     let is_visible = |found: &Found| !matches!(&found.source, Source::Module(module) if &**module != "java.base");
     Ok(classpath.read_class(Tier::Boot, &text)?.filter(is_visible))
 }
 
-/// The name of the loader's module that has the package of `class`.
-fn named_module(loader: LoaderId, class: Symbol) -> Option<Symbol> {
-    loader.packages.get(Symbol::find(package_name(class.bytes()))?)?.named_module.get()?.name
+/// The loader's module that has the package of `class`.
+pub(super) fn named_module(loader: LoaderId, class: Symbol) -> Option<ModuleId> {
+    loader.packages.get(Symbol::find(package_name(class.bytes()))?)?.named_module.get()
 }
 
 fn is_from_jdk(source: &Source) -> bool {

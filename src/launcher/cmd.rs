@@ -140,6 +140,8 @@ flags! {
         vm_kind: Option<String> = Launcher ["-server|-client"];
         /// no effect: there is no class data sharing archive
         share: Option<String> = Vm ["-Xshare:<mode>"];
+        /// no effect: the collector sizes the young generation
+        young_size: Option<String> = Vm ["-Xmn<size>"];
         /// no effect: exceptions always have their stack traces
         omit_stack_trace: Option<bool> = Vm ["-XX:±OmitStackTraceInFastThrow"];
     }

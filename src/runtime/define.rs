@@ -16,7 +16,7 @@ use super::{access, layout, mirror, module, vm};
 use crate::classfile::{AccessFlags, BasicType, ClassFile, CpIndex, ParseOptions, mutf8};
 use crate::heap::{HEADER_SIZE, Layout, LayoutKind};
 use crate::jdk::known::{self, errors};
-use crate::jdk::modules;
+use crate::jdk::{loaders, modules};
 use crate::jit;
 
 /// A class file and the circumstances of its definition.
@@ -61,6 +61,10 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
         let message = format!("{name} is not a class because access_flag ACC_MODULE is set");
         return Err(thread.throw(&errors::NO_CLASS_DEF_FOUND, message));
     }
+    if name.bytes().starts_with(b"java/") && !loaders::is_privileged(loader) {
+        let package = mutf8::to_string(module::package_name(name.bytes())).replace('/', ".");
+        return Err(thread.throw(&errors::SECURITY, format!("Prohibited package name: {package}")));
+    }
     if thread.classes_being_defined.contains(&(loader, name)) {
         return Err(thread.throw(&errors::CLASS_CIRCULARITY, name));
     }
@@ -94,7 +98,7 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
     jit::note_overridden(thread, &plan.overridden());
     let published = publish_named(class).map_err(|violation| violation.throw(thread))?;
     if published == class {
-        crate::jdk::loaders::report_loaded(class, definition.source);
+        loaders::report_loaded(class, definition.source);
     } else if !definition.may_race {
         let loader = access::describe_loader(thread, loader);
         let message = format!("loader {loader} attempted duplicate class definition for {class}.");

@@ -42,6 +42,8 @@ pub struct Module {
     pub loader: LoaderId,
     pub name: Option<Symbol>,
     pub version: Option<Symbol>,
+    /// The URI that the module was found at.
+    pub location: Option<Symbol>,
     /// An open module exports all its packages.
     pub is_open: bool,
     /// The grantees that the module reads, as keys.
@@ -78,7 +80,16 @@ impl Module {
     /// An unnamed module.
     pub fn new(loader: LoaderId, object: Obj) -> Self {
         let (reads, exports) = (Table::new(&loader.arena, 1), Table::new(&loader.arena, 1));
-        Self { object: loader.keep(Some(object)), loader, name: None, version: None, is_open: true, reads, exports }
+        Self {
+            object: loader.keep(Some(object)),
+            loader,
+            name: None,
+            version: None,
+            location: None,
+            is_open: true,
+            reads,
+            exports,
+        }
     }
 
     pub fn is_base(&self) -> bool {

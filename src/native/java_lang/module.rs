@@ -34,13 +34,13 @@ fn define(
     object: Obj,
     is_open: bool,
     version: Option<Obj>,
-    _: Option<Obj>,
+    location: Option<Obj>,
     names: Obj,
 ) -> JResult<()> {
     let loader = modules::loader_of(thread, object);
     let symbol = |string: Obj| Symbol::intern(string.to_modified_utf8(thread));
-    let (name, version) = (modules::NAME.get(thread, object).map(symbol), version.map(symbol));
-    let module = loader.arena.allocate(Module { name, version, is_open, ..Module::new(loader, object) });
+    let [name, version, location] = [modules::NAME.get(thread, object), version, location].map(|it| it.map(symbol));
+    let module = loader.arena.allocate(Module { name, version, location, is_open, ..Module::new(loader, object) });
     let names = (0..names.length()).filter_map(|index| names.element(thread, index));
     let packages: Vec<PackageId> = names.map(|name| loader.package(name.to_internal_name(thread))).collect();
     let is_taken = |package: &&PackageId| {
