@@ -84,7 +84,7 @@ impl Thread {
     #[inline]
     pub fn new_array(&mut self, class: ClassId, length: i32) -> JResult<Obj> {
         match length {
-            ..0 => Err(self.throw(&errors::NEGATIVE_ARRAY_SIZE, length)),
+            ..0 => Err(errors::negative_array_size(self, length)),
             0..=LONGEST_ARRAY => {
                 self.allocate_sized(class, class.layout.array_size(length as u32), (ARRAY_LENGTH_OFFSET, length as u32))
             }
@@ -136,7 +136,7 @@ impl Thread {
     /// As `multianewarray`: `class` has at least as many dimensions as there are `lengths`.
     pub fn new_multi_array(&mut self, class: ClassId, lengths: &[i32]) -> JResult<Obj> {
         if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
-            return Err(self.throw(&errors::NEGATIVE_ARRAY_SIZE, negative));
+            return Err(errors::negative_array_size(self, *negative));
         }
         match (lengths, class.component) {
             ([length, inner @ ..], Some(component)) if !inner.is_empty() => {

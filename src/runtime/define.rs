@@ -55,7 +55,7 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
     let own_name = class_name(&file, file.this_class);
     let name = definition.name.unwrap_or(own_name);
     if name != own_name && definition.hidden.is_none() {
-        return Err(thread.throw(&errors::NO_CLASS_DEF_FOUND, format!("{own_name} (wrong name: {name})")));
+        return Err(thread.throw(&errors::NO_CLASS_DEF_FOUND, errors::wrong_name_message(name, own_name)));
     }
     if file.is_module() {
         let message = format!("{name} is not a class because access_flag ACC_MODULE is set");

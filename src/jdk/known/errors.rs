@@ -1,7 +1,7 @@
 //! The exceptions that the VM throws.
 
 use super::{KnownClass, known_classes};
-use crate::runtime::{Symbol, signature, vm};
+use crate::runtime::{Symbol, Thread, Thrown, signature, vm};
 
 known_classes! {
     ABSTRACT_METHOD = "java/lang/AbstractMethodError";
@@ -61,6 +61,20 @@ pub fn missing_method_message(name: &str, descriptor: Symbol) -> String {
     } else {
         format!("'{}'", signature(name, descriptor.bytes()))
     }
+}
+
+#[cold]
+pub fn negative_array_size(thread: &mut Thread, length: i32) -> Thrown {
+    match vm().jdk.release {
+        ..11 => thread.throw_without_message(&NEGATIVE_ARRAY_SIZE),
+        _ => thread.throw(&NEGATIVE_ARRAY_SIZE, length),
+    }
+}
+
+/// The message for a class file that holds another class than was asked for.
+pub fn wrong_name_message(wanted: Symbol, found: Symbol) -> String {
+    let (first, second) = if vm().jdk.release < 17 { (found, wanted) } else { (wanted, found) };
+    format!("{first} (wrong name: {second})")
 }
 
 /// The message of an `ArrayIndexOutOfBoundsException`.
