@@ -13,6 +13,8 @@ mod liveness;
 mod lower;
 mod registers;
 pub mod stubs;
+#[cfg(test)]
+mod tests;
 
 use super::code::MachineCode;
 use super::ir::Graph;

@@ -78,6 +78,13 @@ fn every_address() {
 }
 
 #[test]
+fn locked_operations_on_bits() {
+    let memory = Mem::base(R12, 8);
+    check("lock bts dword ptr [r12+8],0", |asm| asm.lock_bts(W32, memory, 0));
+    check("lock and dword ptr [r12+8],-2", |asm| asm.lock_alu_imm(AluOp::And, W32, memory, -2));
+}
+
+#[test]
 fn integer_operations_at_every_width() {
     use {AluOp::*, BitOp::*, ShiftOp::*, UnaryOp::*};
     let memory = Mem::base(R12, 8);
