@@ -154,7 +154,7 @@ impl Build {
         let mut hasher = DefaultHasher::new();
         (&javac, javac.metadata()?.modified()?).hash(&mut hasher);
         for source in &self.sources {
-            (source, fs::read(source)?).hash(&mut hasher);
+            (source, fs::read(source)?, fs::read(source.with_extension("c")).ok()).hash(&mut hasher);
         }
         let cache = Path::new(env!("CARGO_TARGET_TMPDIR"));
         let classes = cache.join(format!("fixtures-jdk{}-{:016x}", self.jdk.jdk.release, hasher.finish()));
@@ -163,10 +163,23 @@ impl Build {
             let options = ["-J-XX:TieredStopAtLevel=1", "-XDignore.symbol.file", "-encoding", "UTF-8", "-d"];
             let output = Command::new(&javac).args(options).arg(partial.path()).args(&self.sources).output()?;
             ensure!(output.status.success(), "javac failed:\n{}", String::from_utf8_lossy(&output.stderr));
+            for source in self.sources.iter().map(|source| source.with_extension("c")).filter(|path| path.is_file()) {
+                self.compile_library(&source, partial.path())?;
+            }
             let renamed = fs::rename(partial.path(), &classes);
             ensure!(classes.is_dir(), "cannot create {}: {renamed:?}", classes.display());
         }
         Ok(classes)
+    }
+
+    fn compile_library(&self, source: &Path, folder: &Path) -> Result<()> {
+        let headers = self.jdk.tool("../include");
+        let name = source.file_stem().context("a source has a name")?.display();
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-fPIC", "-pthread", "-I"]).arg(&headers).arg("-I").arg(headers.join("linux"));
+        let output = cc.arg(source).arg("-o").arg(folder.join(format!("lib{name}.so"))).output()?;
+        ensure!(output.status.success(), "cc failed:\n{}", String::from_utf8_lossy(&output.stderr));
+        Ok(())
     }
 }
 
@@ -219,7 +232,8 @@ impl Case {
         let scratch = TempDir::new()?;
         let [work, stdout, stderr] = ["work", "stdout", "stderr"].map(|name| scratch.path().join(name));
         fs::create_dir(&work)?;
-        vm.args(&self.fixture.flags).arg("-cp").arg(self.build.classes()?);
+        let classes = self.build.classes()?;
+        vm.args(&self.fixture.flags).arg(format!("-Djava.library.path={}", classes.display())).arg("-cp").arg(classes);
         vm.arg(self.fixture.main_class()).args(&self.fixture.arguments);
         vm.current_dir(work).env("LC_ALL", "C.UTF-8").env("XDG_CACHE_HOME", scratch.path());
         let mut child =

@@ -27,6 +27,7 @@ mod verify;
 
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use thiserror::Error;
@@ -107,6 +108,9 @@ pub trait Roots {
 pub struct Heap {
     collector: Mutex<Collector>,
     collections: AtomicU64,
+    nanos_collecting: AtomicU64,
+    /// The most bytes that were in use when a collection began.
+    peak: AtomicU64,
     young_start: usize,
     max: usize,
 }
@@ -126,7 +130,8 @@ impl Heap {
         let max = (max as usize).min(space::LARGEST_HEAP).next_multiple_of(OBJECT_ALIGNMENT);
         let collector = Collector::new(initial as usize, max, config.verify)?;
         let young_start = collector.spaces.young_start();
-        Ok(Heap { collector: Mutex::new(collector), collections: AtomicU64::new(0), young_start, max })
+        let (collections, nanos_collecting, peak) = Default::default();
+        Ok(Heap { collector: Mutex::new(collector), collections, nanos_collecting, peak, young_start, max })
     }
 
     /// The address of `bytes` zeroed bytes, a multiple of 8, or `None` if a collection must come first.
@@ -152,15 +157,31 @@ impl Heap {
     /// No other thread touches the heap, every [`Tlab`] is retired, every root and reference field is valid or null,
     /// and every store of a reference into an old object has marked its card.
     pub unsafe fn collect(&self, request: Request, roots: &mut dyn Roots) -> Collected {
+        let started = Instant::now();
+        self.peak.fetch_max(self.used_bytes(), Relaxed);
         // SAFETY: by the caller's contract.
         let collected = unsafe { self.collector.lock().collect(request, roots) };
         self.collections.fetch_add(1, Relaxed);
+        self.nanos_collecting.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
         collected
     }
 
     /// How many calls of [`Heap::collect`] have returned.
     pub fn collections(&self) -> u64 {
         self.collections.load(Relaxed)
+    }
+
+    pub fn time_collecting(&self) -> Duration {
+        Duration::from_nanos(self.nanos_collecting.load(Relaxed))
+    }
+
+    /// The highest [`Heap::used_bytes`] since the start, or since [`Heap::reset_peak`].
+    pub fn peak_bytes(&self) -> u64 {
+        self.peak.load(Relaxed).max(self.used_bytes())
+    }
+
+    pub fn reset_peak(&self) {
+        self.peak.store(0, Relaxed);
     }
 
     pub fn max_bytes(&self) -> u64 {

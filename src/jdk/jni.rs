@@ -50,6 +50,10 @@ pub fn versions() -> impl Iterator<Item = jint> {
     VERSIONS.into_iter().filter(|&(_, release)| release <= vm().jdk.release).map(|(version, _)| version)
 }
 
+pub fn is_supported(version: jint) -> bool {
+    versions().any(|supported| supported == version)
+}
+
 /// The address of `symbol`, or zero, in the libraries that the loader of a native method's class has loaded.
 pub fn find_native(thread: &mut Thread, method: MethodId, symbol: &str) -> JResult<u64> {
     let (loader, symbol) = (method.class.loader.object().into(), strings::from_str(thread, symbol)?.into());

@@ -10,6 +10,7 @@ pub mod invoke;
 pub mod jni;
 pub mod known;
 pub mod loaders;
+pub mod management;
 pub mod mirrors;
 pub mod modules;
 pub mod program;

@@ -61,10 +61,13 @@ struct Alive {
     threads: BTreeMap<i64, Root>,
     /// How many of them are no daemons.
     users: usize,
+    started: usize,
+    peak: usize,
     main_group: Option<Root>,
 }
 
-static ALIVE: Mutex<Alive> = Mutex::new(Alive { threads: BTreeMap::new(), users: 0, main_group: None });
+static ALIVE: Mutex<Alive> =
+    Mutex::new(Alive { threads: BTreeMap::new(), users: 0, started: 0, peak: 0, main_group: None });
 static USER_ENDED: Condvar = Condvar::new();
 
 /// From JDK 21 a platform thread keeps part of its state in a second object.
@@ -78,6 +81,11 @@ pub fn set_status(thread: &Thread, java_thread: Obj, status: Status) {
         None if STATUS.exists() => STATUS.set(java_thread, status as i32),
         None => {}
     }
+}
+
+/// The number of a thread's [`Status`].
+pub fn status_bits(thread: &Thread, java_thread: Obj) -> i32 {
+    holder(thread, java_thread).map_or_else(|| STATUS.get(java_thread), |holder| HELD_STATUS.get(holder))
 }
 
 pub fn is_daemon(thread: &Thread, java_thread: Obj) -> bool {
@@ -96,12 +104,33 @@ pub fn all_alive(thread: &Thread) -> Vec<Obj> {
     ALIVE.lock().threads.values().filter_map(|root| thread.handle(root.raw())).collect()
 }
 
+/// Counts of threads.
+pub struct Census {
+    pub alive: usize,
+    pub daemons: usize,
+    pub started: usize,
+    /// The most that were alive at once, since [`reset_peak`].
+    pub peak: usize,
+}
+
+pub fn census() -> Census {
+    let Alive { ref threads, users, started, peak, .. } = *ALIVE.lock();
+    Census { alive: threads.len(), daemons: threads.len() - users, started, peak }
+}
+
+pub fn reset_peak() {
+    let mut alive = ALIVE.lock();
+    alive.peak = alive.threads.len();
+}
+
 fn enlist(thread: &Thread, java_thread: Obj) -> Root {
     let root = vm().roots.add_global(Strength::Strong, Some(java_thread));
     VM_HANDLE.set(java_thread, root.bits().into());
     set_status(thread, java_thread, Status::Runnable);
     let mut alive = ALIVE.lock();
     alive.threads.insert(root.bits().into(), root);
+    alive.started += 1;
+    alive.peak = alive.peak.max(alive.threads.len());
     alive.users += usize::from(!is_daemon(thread, java_thread));
     root
 }

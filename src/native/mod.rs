@@ -10,6 +10,7 @@ mod jdk_internal;
 pub mod jni;
 mod misc_unsafe;
 mod registry;
+mod sun_management;
 
 use std::sync::atomic::Ordering;
 
@@ -40,6 +41,9 @@ static PACKAGES: &[&[NativeClass]] = &[
     java_security::NATIVES,
     jdk_internal::NATIVES,
     misc_unsafe::NATIVES,
+    sun_management::memory::NATIVES,
+    sun_management::runtime::NATIVES,
+    sun_management::threads::NATIVES,
 ];
 
 /// Bindings from this one up name C functions; lower ones name rows of the registry.

@@ -32,6 +32,11 @@ pub fn reserve() -> io::Result<()> {
     Ok(())
 }
 
+/// How much of the area the arenas have taken.
+pub fn used_bytes() -> u64 {
+    AREA_USED.load(Ordering::Relaxed) as u64
+}
+
 fn take_chunk(size: usize) -> usize {
     let area = AREA.get().expect("the method area is reserved first");
     let offset = AREA_USED.fetch_add(size.next_multiple_of(16), Ordering::Relaxed);

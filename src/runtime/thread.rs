@@ -11,12 +11,15 @@ use crate::heap::{Ref, Tlab};
 use crate::interpreter::Frame;
 use crate::jit::Helpers;
 use crate::native::jni;
+use crate::os::clock::CpuClock;
 use crate::os::memory::Mapping;
+use crate::os::stack;
 
 /// A method has at most 255 arguments, and a linked call site one more.
 pub const MAX_ARGUMENTS: usize = 256;
 const DEFAULT_STACK_SIZE: usize = 1 << 20;
 const SMALLEST_STACK_SIZE: usize = 64 << 10;
+const LARGEST_STACK_SIZE: usize = 1 << 30;
 /// Native stack beyond the Java limit, for Rust, C and the making of a `StackOverflowError`.
 const NATIVE_RESERVE: usize = 512 << 10;
 /// Room for frames that are pushed without a check: the largest method's, or those of a deoptimised frame.
@@ -59,6 +62,7 @@ pub struct Thread {
     /// Never zero, and never given to another thread.
     pub serial: u64,
     pub jni: jni::ThreadState,
+    pub cpu_clock: CpuClock,
     pub(super) classes_being_defined: Vec<(LoaderId, Symbol)>,
     pub(super) is_reporting_exhaustion: bool,
     pub(super) allocations_under_stress: u32,
@@ -114,6 +118,11 @@ fn stack_pointer() -> usize {
     std::hint::black_box(&raw const probe) as usize
 }
 
+/// The interpreter's stack, whose frames are wider than compiled ones.
+fn reserve_frames(stack_size: usize) -> io::Result<Mapping> {
+    Mapping::anywhere(2 * stack_size + FRAME_RESERVE)
+}
+
 impl Thread {
     /// Runs `body` on a new OS thread, with `stack_size` bytes for Java frames, or else `-Xss`.
     pub fn spawn<R: Send + 'static>(
@@ -122,18 +131,32 @@ impl Thread {
         body: impl FnOnce(&mut Self) -> R + Send + 'static,
     ) -> io::Result<std::thread::JoinHandle<R>> {
         let requested = stack_size.or(vm().options.stack_size.map(|size| size as usize));
-        let stack_size = requested.unwrap_or(DEFAULT_STACK_SIZE).clamp(SMALLEST_STACK_SIZE, 1 << 30);
-        // Interpreted frames are wider than compiled ones.
-        let frames = Mapping::anywhere(2 * stack_size + FRAME_RESERVE)?;
+        let stack_size = requested.unwrap_or(DEFAULT_STACK_SIZE).clamp(SMALLEST_STACK_SIZE, LARGEST_STACK_SIZE);
+        let frames = reserve_frames(stack_size)?;
         std::thread::Builder::new().name(name.into()).stack_size(stack_size + NATIVE_RESERVE).spawn(move || {
-            let mut thread = Self::new(frames, stack_size);
-            CURRENT.set(&raw mut *thread);
-            vm().world.join(&mut thread);
+            let mut thread = Self::new(frames, stack_size).enter();
             let result = body(&mut thread);
-            vm().world.leave(&mut thread);
-            CURRENT.set(std::ptr::null_mut());
+            thread.leave();
             result
         })
+    }
+
+    /// Takes in the calling thread, which C code has started, until [`Thread::leave`].
+    pub fn enter_foreign() -> io::Result<Box<Self>> {
+        let room = stack_pointer() - stack::lowest_address()?;
+        let stack_size = (room - NATIVE_RESERVE.min(room / 2)).min(LARGEST_STACK_SIZE);
+        Ok(Self::new(reserve_frames(stack_size)?, stack_size).enter())
+    }
+
+    fn enter(mut self: Box<Self>) -> Box<Self> {
+        CURRENT.set(&raw mut *self);
+        vm().world.join(&mut self);
+        self
+    }
+
+    pub fn leave(mut self: Box<Self>) {
+        vm().world.leave(&mut self);
+        CURRENT.set(std::ptr::null_mut());
     }
 
     fn new(frames: Mapping, stack_size: usize) -> Box<Self> {
@@ -156,6 +179,7 @@ impl Thread {
             blocked_on: Ref::NULL,
             serial,
             jni: jni::ThreadState::default(),
+            cpu_clock: CpuClock::of_current_thread(),
             classes_being_defined: Vec::new(),
             is_reporting_exhaustion: false,
             allocations_under_stress: 0,

@@ -40,7 +40,7 @@ unsafe extern "C" fn JVM_FindLibraryEntry(library: Option<Library>, name: *const
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsSupportedJNIVersion(version: i32) -> bool {
-    jni::versions().any(|supported| supported == version)
+    jni::is_supported(version)
 }
 
 #[unsafe(no_mangle)]

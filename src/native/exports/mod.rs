@@ -7,6 +7,7 @@
 
 mod io;
 mod libraries;
+mod management;
 mod print;
 mod system;
 mod unreached;

@@ -6,7 +6,7 @@ use crate::jdk::properties;
 use crate::native::jni::Reference;
 use crate::native::jni::entry::{IntoC, from_c};
 use crate::os::abi::Returned;
-use crate::os::clock;
+use crate::os::{self, clock};
 use crate::runtime::Thread;
 
 /// The revision of these functions that JDK 8's libjava insists on; later ones do not ask.
@@ -37,7 +37,7 @@ extern "C" fn JVM_NanoTime() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    std::thread::available_parallelism().map_or(1, |count| count.get() as i32)
+    os::processors() as i32
 }
 
 #[unsafe(no_mangle)]

@@ -1,14 +1,9 @@
 //! `System`, `Runtime`, `Shutdown` and the properties.
 
-use std::num::NonZero;
-use std::sync::LazyLock;
-
 use crate::heap::Request;
 use crate::jdk::{boot, known, properties, references};
 use crate::native::{natives, no, nothing, null};
 use crate::runtime::{JResult, Obj, Thread, vm};
-
-static PROCESSORS: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
 
 natives! {
     "java/lang/System" {
@@ -18,7 +13,7 @@ natives! {
         "vmProperties" "()[Ljava/lang/String;" => vm_properties;
     }
     "java/lang/Runtime" {
-        "availableProcessors" "()I" => |_: &mut Thread| *PROCESSORS as i32;
+        "availableProcessors" "()I" => |_: &mut Thread| crate::os::processors() as i32;
         "freeMemory" "()J" => |_: &mut Thread| vm().heap.committed_bytes().saturating_sub(vm().heap.used_bytes()) as i64;
         "totalMemory" "()J" => |_: &mut Thread| vm().heap.committed_bytes() as i64;
         "maxMemory" "()J" => |_: &mut Thread| vm().heap.max_bytes() as i64;

@@ -2,7 +2,6 @@
 
 use jni_sys::jobjectRefType;
 
-use super::entry::Status;
 use crate::heap::Ref;
 use crate::runtime::roots::Strength;
 use crate::runtime::thread::HandleMark;
@@ -51,6 +50,8 @@ impl Reference {
 #[derive(Default)]
 pub struct ThreadState {
     pub(super) critical_regions: u32,
+    /// Whether C code started the thread, and so may detach it.
+    pub(super) is_foreign: bool,
     frames: Vec<LocalFrame>,
     /// The cells of deleted local references, oldest frame first.
     deleted: Vec<*mut Ref>,
@@ -148,9 +149,4 @@ pub(super) fn kind(thread: &mut Thread, reference: Reference) -> i32 {
 
 pub(super) fn is_same(_: &mut Thread, one: Option<Obj>, other: Option<Obj>) -> bool {
     Obj::raw_or_null(one) == Obj::raw_or_null(other)
-}
-
-pub(super) fn monitor_enter(thread: &mut Thread, object: Obj) -> Status {
-    thread.lock(object);
-    Status
 }

@@ -8,7 +8,7 @@ use super::calls::{self, Array, List};
 use super::entry::{Status, bare_entry, entry};
 use super::{arrays, binding, classes, exceptions, fields, java_vm, references, strings};
 use crate::classfile::BasicType;
-use crate::jdk::jni;
+use crate::jdk::{jni, reflection};
 use crate::runtime::{ClassId, Obj, Thread};
 
 const SLOT_SIZE: usize = size_of::<usize>();
@@ -61,6 +61,10 @@ fn build() -> [usize; size_of::<Interface>() / SLOT_SIZE] {
         GetStaticMethodID => [entry(classes::method_id::<true>)],
         GetFieldID => [entry(classes::field_id::<false>)],
         GetStaticFieldID => [entry(classes::field_id::<true>)],
+        FromReflectedMethod => [entry(|thread: &mut Thread, method: Obj| reflection::method_of(thread, method))],
+        FromReflectedField => [entry(|thread: &mut Thread, field: Obj| reflection::field_of(thread, field))],
+        ToReflectedMethod => [entry(|thread: &mut Thread, _: ClassId, id| reflection::new_executable(thread, id))],
+        ToReflectedField => [entry(|thread: &mut Thread, _: ClassId, id| reflection::new_field(thread, id))],
         RegisterNatives => [entry(binding::register)],
         UnregisterNatives => [entry(binding::unregister)],
 
@@ -88,7 +92,7 @@ fn build() -> [usize; size_of::<Interface>() / SLOT_SIZE] {
         GetObjectClass => [entry(|_: &mut Thread, object: Obj| object.class())],
         IsInstanceOf => [entry(classes::is_instance)],
         IsVirtualThread => [entry(is_virtual_thread)],
-        MonitorEnter => [entry(references::monitor_enter)],
+        MonitorEnter => [entry(monitor_enter)],
         MonitorExit => [entry(|thread: &mut Thread, object: Obj| thread.unlock(object).map(|()| Status))],
 
         CallObjectMethod => forms!(variadic_virtual, call_virtual).repeat(RESULT_TYPES),
@@ -139,6 +143,20 @@ fn get_java_vm(_: &mut Thread, result: Option<&mut *mut JavaVM>) -> Status {
     Status
 }
 
+fn monitor_enter(thread: &mut Thread, object: Obj) -> Status {
+    thread.lock(object);
+    Status
+}
+
 fn is_virtual_thread(_: &mut Thread, object: Option<Obj>) -> bool {
     object.zip(jni::VIRTUAL_THREAD.loaded()).is_some_and(|(object, class)| object.is_instance_of(class))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_reserved_slots_are_empty() {
+        let empty = super::build().into_iter().enumerate().filter(|&(_, function)| function == 0);
+        assert_eq!(empty.map(|(slot, _)| slot).collect::<Vec<_>>(), [0, 1, 2, 3]);
+    }
 }

@@ -1,0 +1,48 @@
+//! The beans of the runtime and of class loading.
+
+use std::sync::OnceLock;
+
+use crate::jdk::known::STRING;
+use crate::jdk::{management, threads};
+use crate::native::{natives, no, nothing};
+use crate::os::{self, clock};
+use crate::runtime::{JResult, Loader, Obj, Thread, strings, vm};
+
+natives! {
+    "sun/management/VMManagementImpl" {
+        "getVersion0" "()Ljava/lang/String;" => |thread: &mut Thread| strings::from_str(thread, management::version());
+        "initOptionalSupportFields" "()V" => management::declare_support;
+        "isThreadContentionMonitoringEnabled|isThreadAllocatedMemoryEnabled|getVerboseGC" "()Z" => no;
+        "getVerboseClass" "()Z" => |_: &mut Thread| vm().options.verbose_class;
+        "getTotalClassCount" "()J" => |_: &mut Thread| Loader::all().flat_map(|it| it.classes()).count() as i64;
+        "getUnloadedClassCount" "()J" => |_: &mut Thread| 0i64;
+        "getVmArguments0" "()[Ljava/lang/String;" => arguments;
+        "getProcessId" "()I" => |_: &mut Thread| std::process::id() as i32;
+        "getAvailableProcessors" "()I" => |_: &mut Thread| os::processors() as i32;
+        "getUptime0" "()J" => |_: &mut Thread| vm().started.elapsed().as_millis() as i64;
+        "getStartupTime" "()J" => start_time;
+        "getTotalThreadCount" "()J" => |_: &mut Thread| threads::census().started as i64;
+        "getLiveThreadCount" "()I" => |_: &mut Thread| threads::census().alive as i32;
+        "getPeakThreadCount" "()I" => |_: &mut Thread| threads::census().peak as i32;
+        "getDaemonThreadCount" "()I" => |_: &mut Thread| threads::census().daemons as i32;
+    }
+    // HotSpot's flags, of which this VM has none.
+    "sun/management/Flag|com/sun/management/internal/Flag" {
+        "initialize" "()V" => nothing;
+        "getInternalFlagCount" "()I" => |_: &mut Thread| 0;
+        "getFlags" "([Ljava/lang/String;[Lsun/management/Flag;I)I|([Ljava/lang/String;[Lcom/sun/management/internal/Flag;I)I" =>
+            |_: &mut Thread| 0;
+    }
+}
+
+fn arguments(thread: &mut Thread) -> JResult<Obj> {
+    let class = STRING.load(thread)?;
+    thread.new_object_array(class, &vm().options.vm_arguments, |thread, argument| {
+        strings::from_str(thread, &argument.to_string_lossy()).map(Some)
+    })
+}
+
+fn start_time(_: &mut Thread) -> i64 {
+    static START: OnceLock<i64> = OnceLock::new();
+    *START.get_or_init(|| clock::since_epoch().saturating_sub(vm().started.elapsed()).as_millis() as i64)
+}
