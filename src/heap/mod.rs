@@ -166,6 +166,20 @@ impl Heap {
         collected
     }
 
+    /// Presents every old object. Straight after a full collection, those are the live ones.
+    ///
+    /// # Safety
+    /// No other thread touches the heap.
+    pub unsafe fn for_each_old(&self, mut visit: impl FnMut(Ref)) {
+        let mut rest = self.collector.lock().spaces.old.objects();
+        while !rest.is_empty() {
+            let object = Ref::from_address(rest.start);
+            // SAFETY: old objects lie end to end.
+            rest.start += unsafe { object.size() };
+            visit(object);
+        }
+    }
+
     /// How many calls of [`Heap::collect`] have returned.
     pub fn collections(&self) -> u64 {
         self.collections.load(Relaxed)

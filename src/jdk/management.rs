@@ -30,10 +30,11 @@ pub const UNDEFINED: i64 = -1;
 
 /// Sets the flags of the optional features that the VM has.
 pub fn declare_support(thread: &mut Thread) -> JResult<()> {
-    const SUPPORTED: [&str; 4] = [
+    const SUPPORTED: [&str; 5] = [
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",
         "objectMonitorUsageSupport",
+        "synchronizerUsageSupport",
         "bootClassPathSupport",
     ];
     let class = VM_MANAGEMENT.load(thread)?;

@@ -2,9 +2,10 @@
 
 use parking_lot::{Condvar, Mutex};
 
+use super::object::class_of;
 use super::roots::Strength;
 use super::safepoint::Stopped;
-use super::{Loader, Obj, Thread, frames, vm};
+use super::{ClassId, Loader, Obj, Thread, frames, vm};
 use crate::heap::{Collected, Ref, Request, Roots};
 use crate::jdk::known;
 
@@ -30,6 +31,19 @@ impl Roots for Stopped<'_> {
             true => vm().roots.visit_young(Strength::Weak, visit),
             false => vm().core.global_roots[Strength::Weak as usize].visit(visit),
         }
+    }
+}
+
+impl Stopped<'_> {
+    /// Finds all live instances of a class, which takes a full collection. They are good until the world runs again.
+    pub fn instances_of(&mut self, class: ClassId) -> Vec<Ref> {
+        collect(self, Request::Full);
+        let mut found = Vec::new();
+        // SAFETY: the world is stopped, and the heap presents live objects.
+        unsafe {
+            vm().heap.for_each_old(|object| found.extend(class_of(object).is_subtype_of(class).then_some(object)))
+        };
+        found
     }
 }
 

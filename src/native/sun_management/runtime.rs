@@ -15,6 +15,7 @@ natives! {
         "isThreadContentionMonitoringEnabled|isThreadAllocatedMemoryEnabled|getVerboseGC" "()Z" => no;
         "getVerboseClass" "()Z" => |_: &mut Thread| vm().options.verbose_class;
         "getTotalClassCount" "()J" => |_: &mut Thread| Loader::all().flat_map(|it| it.classes()).count() as i64;
+        // Classes stay loaded.
         "getUnloadedClassCount" "()J" => |_: &mut Thread| 0i64;
         "getVmArguments0" "()[Ljava/lang/String;" => arguments;
         "getProcessId" "()I" => |_: &mut Thread| std::process::id() as i32;
