@@ -93,3 +93,12 @@ pub fn unlinked_message(method: MethodId) -> String {
 pub fn may_load_quietly() -> bool {
     vm().jdk.release >= 11
 }
+
+/// The revision of the `JVM_*` functions that libjava insists on. The newest releases do not ask.
+pub fn exports_version() -> i32 {
+    match vm().jdk.release {
+        8 => 4,
+        9 | 10 => 5,
+        _ => 6,
+    }
+}

@@ -2,19 +2,16 @@
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::jdk::properties;
+use crate::jdk::{jni, properties};
 use crate::native::jni::Reference;
 use crate::native::jni::entry::{IntoC, from_c};
 use crate::os::abi::Returned;
 use crate::os::{self, clock};
 use crate::runtime::Thread;
 
-/// The revision of these functions that JDK 8's libjava insists on; later ones do not ask.
-const INTERFACE_VERSION: i32 = 4;
-
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetInterfaceVersion() -> i32 {
-    INTERFACE_VERSION
+    jni::exports_version()
 }
 
 #[unsafe(no_mangle)]
