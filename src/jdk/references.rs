@@ -15,10 +15,10 @@ pub fn start_hand_over(thread: &mut Thread) -> JResult<()> {
         return Ok(());
     }
     let spawned = Thread::spawn("references", None, |thread| {
-        while thread.scope(|thread| {
+        loop {
             thread.wait_for_pending_references();
-            hand_over(thread).is_ok()
-        }) {}
+            thread.scope(hand_over).unwrap_or_else(|thrown| thread.discard(thrown));
+        }
     });
     spawned.map(drop).map_err(|error| thread.throw(&errors::OUT_OF_MEMORY, error))
 }

@@ -5,7 +5,7 @@ use crate::jdk::known::{self, KnownMethod};
 use crate::jdk::security::{self, RUN, RUN_THROWING};
 use crate::jdk::{loaders, mirrors, threads};
 use crate::native::{natives, nothing};
-use crate::runtime::{ClassId, JResult, Obj, Thread, Value};
+use crate::runtime::{ClassId, JResult, Obj, Thread, Value, access};
 
 natives! {
     "java/security/AccessController" {
@@ -51,8 +51,5 @@ fn class_context(thread: &mut Thread) -> JResult<Obj> {
 
 fn latest_user_loader(thread: &mut Thread) -> Option<Obj> {
     let mut classes = callers(thread).map(|method| method.class);
-    classes
-        .find(|&class| !loaders::is_privileged(class.loader) && !crate::runtime::access::is_privileged(class))?
-        .loader
-        .object()
+    classes.find(|&class| !loaders::is_privileged(class.loader) && !access::is_privileged(class))?.loader.object()
 }

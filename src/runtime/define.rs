@@ -65,7 +65,9 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
         let package = mutf8::to_string(module::package_name(name.bytes())).replace('/', ".");
         return Err(thread.throw(&errors::SECURITY, format!("Prohibited package name: {package}")));
     }
-    if thread.classes_being_defined.contains(&(loader, name)) {
+    let mut supertypes = file.super_class.iter().chain(file.interfaces.iter());
+    let extends_itself = definition.hidden.is_none() && supertypes.any(|&index| class_name(&file, index) == name);
+    if extends_itself || thread.classes_being_defined.contains(&(loader, name)) {
         return Err(thread.throw(&errors::CLASS_CIRCULARITY, name));
     }
     thread.check_stack()?;
