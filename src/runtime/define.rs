@@ -61,7 +61,9 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
         let message = format!("{name} is not a class because access_flag ACC_MODULE is set");
         return Err(thread.throw(&errors::NO_CLASS_DEF_FOUND, message));
     }
-    if name.bytes().starts_with(b"java/") && !loaders::is_privileged(loader) {
+    // A VM-anonymous class joins its host's package, whatever its name.
+    let host = definition.hidden.and_then(|hidden| hidden.anonymous_host);
+    if host.is_none() && name.bytes().starts_with(b"java/") && !loaders::is_privileged(loader) {
         let package = mutf8::to_string(module::package_name(name.bytes())).replace('/', ".");
         return Err(thread.throw(&errors::SECURITY, format!("Prohibited package name: {package}")));
     }
@@ -77,7 +79,6 @@ pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<Cla
     let (superclass, interfaces) = supertypes?;
 
     modules::unnamed(thread, loader);
-    let host = definition.hidden.and_then(|hidden| hidden.anonymous_host);
     let package =
         host.map_or_else(|| loader.package(Symbol::intern(module::package_name(name.bytes()))), |h| h.package);
     let shape = Shape { name, package, flags: file.flags, superclass, interfaces: &interfaces };
