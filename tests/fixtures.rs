@@ -3,6 +3,7 @@
 //! There is a test for each program, JDK and mode, named like `threads/Monitors::jdk17::interpreted`.
 //! docs/testing.md describes the modes and the header that a program may start with.
 
+mod random_program;
 mod support;
 
 use std::fs::{self, File};
@@ -20,6 +21,8 @@ use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
+const GENERATED: &str = env!("CARGO_TARGET_TMPDIR");
+const DEFAULT_SEEDS: &str = "0..6";
 /// The folder, and package, of the classes that fixtures share.
 const SHARED: &str = "support";
 const PARALLEL_RUNS: usize = 2;
@@ -47,7 +50,8 @@ fn main() -> Result<ExitCode> {
     arguments.test_threads.get_or_insert(PARALLEL_RUNS);
 
     let read = |path: PathBuf| Fixture::read(&path).map(Arc::new).with_context(|| path.display().to_string());
-    let fixtures: Vec<_> = java_files(Path::new(FIXTURES))?.into_iter().map(read).collect::<Result<_>>()?;
+    let paths = [java_files(Path::new(FIXTURES))?, write_random_programs()?].concat();
+    let fixtures: Vec<_> = paths.into_iter().map(read).collect::<Result<_>>()?;
     let mut trials = Vec::new();
     for jdk in support::jdks() {
         let release = jdk.jdk.release;
@@ -65,6 +69,20 @@ fn main() -> Result<ExitCode> {
         }
     }
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+/// The programs for the seeds in `RJVM_TEST_SEEDS`, which is like `0..100`.
+fn write_random_programs() -> Result<Vec<PathBuf>> {
+    let seeds = std::env::var("RJVM_TEST_SEEDS").unwrap_or(DEFAULT_SEEDS.into());
+    let (first, end) = seeds.split_once("..").context("RJVM_TEST_SEEDS is not a range")?;
+    let folder = Path::new(GENERATED).join("random");
+    fs::create_dir_all(&folder)?;
+    let write = |seed: u64| {
+        let (name, path) = (format!("Seed{seed}"), folder.join(format!("Seed{seed}.java")));
+        fs::write(&path, random_program::generate(&name, seed))?;
+        Ok(path)
+    };
+    (first.parse()?..end.parse()?).map(write).collect()
 }
 
 fn java_files(folder: &Path) -> Result<Vec<PathBuf>> {
@@ -99,7 +117,12 @@ impl Fixture {
     fn read(path: &Path) -> Result<Fixture> {
         let mut fixture = Fixture {
             path: path.to_owned(),
-            name: path.strip_prefix(FIXTURES)?.with_extension("").display().to_string(),
+            name: path
+                .strip_prefix(FIXTURES)
+                .or(path.strip_prefix(GENERATED))?
+                .with_extension("")
+                .display()
+                .to_string(),
             flags: Vec::new(),
             arguments: Vec::new(),
             releases: 0..=u16::MAX,

@@ -361,6 +361,8 @@ pub(super) unsafe fn execute(thread: &mut Thread) -> Stop {
                 let object = get!(a: Ref);
                 if object.is_null() || class_of(object).is_subtype_of(data!(Class, 0)) { next!(2) } else { slow!() }
             }
+            Op::InstanceOfNull => if get!(b: Ref).is_null() { set!(0, 2) } else { slow!() },
+            Op::CheckCastNull => if get!(a: Ref).is_null() { next!(2) } else { slow!() },
             Op::MonitorEnter => if thread.try_lock(non_null!(get!(b: Ref))) { next!(1) } else { slow!() },
             Op::MonitorExit => if thread.try_unlock(get!(a: Ref)) { next!(1) } else { slow!() },
 

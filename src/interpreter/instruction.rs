@@ -91,6 +91,9 @@ operations! {
     Unary, 2, true: UnlinkedUnary NewArray InstanceOf;
     Use1, 2, true: CheckCast;
     Call, 2, true: NewMultiArray;
+    // These have seen only null, and link when they see more.
+    Unary, 2, true: InstanceOfNull;
+    Use1, 2, true: CheckCastNull;
     // Entering writes nothing of use to `a`, which lets it be resumed after as a call is.
     Unary, 1, true: MonitorEnter;
     Use1, 1, true: MonitorExit;

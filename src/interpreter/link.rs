@@ -7,12 +7,12 @@ use std::sync::atomic::Ordering;
 use super::instruction::{Instruction, Op};
 use super::{BodyId, Frame, Kind};
 use crate::classfile::opcode::{Opcode, Operand};
-use crate::classfile::{AccessFlags, BasicType, CpIndex, RefKind};
+use crate::classfile::{AccessFlags, BasicType, Constant, CpIndex, RefKind, descriptor};
 use crate::jdk::invoke::{self, Adapter};
 use crate::jdk::known::errors;
 use crate::runtime::arena::Id;
 use crate::runtime::polymorphic::Polymorphic;
-use crate::runtime::{ClassId, FieldId, JResult, Method, MethodId, Root, Thread, array_class, resolve, vm};
+use crate::runtime::{ClassId, FieldId, JResult, Method, MethodId, Root, Symbol, Thread, array_class, resolve, vm};
 
 struct Linked {
     op: Op,
@@ -43,15 +43,37 @@ pub fn link(thread: &mut Thread, body: BodyId, instruction: &Instruction) -> JRe
     Ok(())
 }
 
-/// Whether this is a cast or type test of null against a class that is yet to be loaded, which null has no need of.
-pub(super) fn tests_null_early(frame: Frame, instruction: &Instruction) -> bool {
-    let (body, accessor) = (frame.body(), frame.body().method.class);
-    let (tested, index) = match body.bytecode_at(instruction.pc).map(|bytecode| (bytecode.opcode, bytecode.operand)) {
-        Some((Opcode::Checkcast, Operand::Pool(index))) => (instruction.a(), index),
-        Some((Opcode::Instanceof, Operand::Pool(index))) => (instruction.b(), index),
-        _ => return false,
+/// The operation for a cast or type test of null against a class that is yet to be loaded, which null has no need of.
+pub(super) fn for_null_alone(frame: Frame, instruction: &Instruction) -> Option<Op> {
+    let bytecode = frame.body().bytecode_at(instruction.pc)?;
+    let (op, tested, index) = match (bytecode.opcode, bytecode.operand) {
+        (Opcode::Checkcast, Operand::Pool(index)) => (Op::CheckCastNull, instruction.a(), index),
+        (Opcode::Instanceof, Operand::Pool(index)) => (Op::InstanceOfNull, instruction.b(), index),
+        _ => return None,
     };
-    frame.get(tested) as u32 == 0 && !resolve::is_at_hand(accessor, index)
+    (frame.get(tested) as u32 == 0 && !resolve::is_at_hand(frame.body().method.class, index)).then_some(op)
+}
+
+/// Links ahead of time what can be linked without the program's noticing, so that it can be compiled before it has run.
+pub fn link_without_effects(thread: &mut Thread, body: BodyId) {
+    let (accessor, pool) = (body.method.class, body.method.class.pool());
+    let is_loaded = |class| {
+        let name = pool.class_name(class).and_then(|name| Symbol::find(descriptor::class_name(name).unwrap_or(name)));
+        name.and_then(|name| accessor.loader.find_loaded(name))
+            .is_some_and(|class| !class.package.name.is("java/lang/invoke"))
+    };
+    for instruction in body.instructions().filter(|instruction| instruction.op().is_unlinked()) {
+        let is_quiet = match body.bytecode_at(instruction.pc).map(|bytecode| bytecode.operand) {
+            Some(Operand::Pool(index) | Operand::Dimensions { class: index, .. }) => {
+                let class = pool.member_ref(index).map_or(index, |member| member.class);
+                matches!(pool.get(index), Some(Constant::String(_))) || is_loaded(class)
+            }
+            _ => true,
+        };
+        if is_quiet && let Err(thrown) = thread.scope(|thread| link(thread, body, &instruction)) {
+            thread.discard(thrown);
+        }
+    }
 }
 
 pub(super) fn rewrite(body: BodyId, instruction: &Instruction, op: Op, c: i32) {

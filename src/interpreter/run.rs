@@ -165,6 +165,7 @@ fn catch(thread: &mut Thread, frame: Frame, thrown: Thrown) -> JResult<()> {
     // A stack overflow at the entry comes before the first instruction, whose handlers have no claim to it.
     let handlers = frame.instruction().op().may_throw().then(|| body.handlers_at(frame.pc()));
     for handler in handlers.into_iter().flatten() {
+        body.compilation.note_exception();
         match handler.catch_type.map(|index| resolve::class(thread, body.method.class, index)).transpose() {
             Ok(class) if class.is_none_or(|class| exception.is_instance_of(class)) => {
                 frame.set(body.first_temporary, exception.raw().bits().into());

@@ -21,8 +21,14 @@ pub(super) fn step(thread: &mut Thread, frame: Frame) -> JResult<()> {
         }
     };
     match instruction.op() {
-        op if op.is_unlinked() && link::tests_null_early(frame, &instruction) => frame.complete(0),
-        op if op.is_unlinked() => link::link(thread, body, &instruction)?,
+        op if op.is_unlinked()
+            && let Some(for_null) = link::for_null_alone(frame, &instruction) =>
+        {
+            link::rewrite(body, &instruction, for_null, 0)
+        }
+        op if op.is_unlinked() || matches!(op, Op::CheckCastNull | Op::InstanceOfNull) => {
+            link::link(thread, body, &instruction)?
+        }
         Op::IDiv | Op::IRem | Op::LDiv | Op::LRem => return Err(thread.throw(&errors::ARITHMETIC, "/ by zero")),
         Op::Throw => return object(thread, instruction.a()).and_then(|exception| Err(thread.raise(exception))),
         Op::LoadByte | Op::LoadChar | Op::LoadShort | Op::Load32 | Op::Load64 => {

@@ -1,7 +1,8 @@
 //! The annotations by which the library instructs the VM. Their packages differ between releases; their names do not.
 
+use super::known;
 use crate::classfile::Attributes;
-use crate::runtime::{ClassId, Hints};
+use crate::runtime::{ClassId, FieldId, Hints, Obj};
 
 const PACKAGES: [&str; 4] =
     ["Ljdk/internal/vm/annotation/", "Ljdk/internal/reflect/", "Ljava/lang/invoke/", "Lsun/reflect/"];
@@ -24,4 +25,22 @@ pub fn read(class: ClassId, attributes: Attributes<'static>) -> Hints {
         _ => Hints::empty(),
     };
     names.map(hint).collect()
+}
+
+/// Whether a final field of `holder` keeps its value for good, beyond the reach of reflection and of the VM.
+pub fn is_truly_final(field: FieldId, holder: Obj) -> bool {
+    let class = field.class;
+    let is_in = |names: &[&str]| class.loader.is_boot() && names.iter().any(|name| class.name.is(name));
+    if field.is_static() {
+        return !(is_in(&["java/lang/System"]) && field.descriptor.bytes().starts_with(b"Ljava/io/"));
+    }
+    if Some(class) == known::CALL_SITE.loaded() {
+        return holder.class().name.is("java/lang/invoke/ConstantCallSite");
+    }
+    let packages = ["java/lang/invoke", "sun/invoke/util", "java/util/concurrent/atomic"];
+    class.is_hidden
+        || class.superclass.is_some_and(|superclass| superclass.name.is("java/lang/Record"))
+        || class.loader.is_boot() && packages.iter().any(|package| class.package.name.is(package))
+        || known::WRAPPERS.iter().any(|(_, wrapper)| wrapper.loaded() == Some(class))
+        || is_in(&["java/lang/String"])
 }

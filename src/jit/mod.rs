@@ -4,15 +4,21 @@
 //! `ir`, `passes` tidy that, and `x64` makes machine code, which `code` relocates and installs. Compiled code leaves
 //! to `slow` what it cannot do inline, and to the interpreter, by `deoptimize`, what it has assumed not to happen.
 
+mod build;
 pub mod code;
+mod compile;
+mod dependencies;
 pub mod ir;
+mod passes;
 mod policy;
+mod queue;
 pub mod sites;
 mod slow;
 pub mod x64;
 
 pub use code::{Compiled, CompiledId, reserve_code_space, stubs};
-pub use policy::{CALL_HEAT, Compilation, code_for_hot_frame, initial_heat, note_overridden};
+pub use dependencies::note_overridden;
+pub use policy::{CALL_HEAT, Compilation, code_for_hot_frame, initial_heat};
 pub use sites::{CompiledFrame, Scope};
 pub use x64::frame::NativeFrame;
 pub use x64::stubs::{Helpers, enter_java};

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::dependencies::stress_deoptimization;
 use super::ir::Reason;
 use super::sites::{Action, CompiledFrame, Location, Scope};
 use super::{NativeFrame, policy};
@@ -33,6 +34,7 @@ const _: () = assert!(Event::Call as u64 == 0);
 /// Only the `Native` stub calls this, with the arguments in the thread.
 pub unsafe extern "C" fn call_native(thread: &mut Thread, method: MethodId) -> u64 {
     let body = method.body.get().expect("compiled code was made from the body");
+    stress_deoptimization(thread);
     let arguments = thread.arguments.as_ptr();
     // SAFETY: the arguments are all read before anything else runs.
     interpreter::slow::call_native(thread, body, |index| unsafe { arguments.add(index).read() }).unwrap_or(0)
@@ -51,7 +53,7 @@ pub unsafe extern "C" fn run_site(thread: &mut Thread, arrival: Arrival) -> Depa
         }
         (_, Action::Deoptimize(reason)) => {
             policy::note_trap(frame.code, frame.site().scope(), reason);
-            Event::Resume
+            thread.check_exception().map_or(Event::Threw, |()| Event::Resume)
         }
         (Arrival::Invalidated, _) if thread.check_exception().is_err() => Event::Threw,
         (Arrival::Invalidated, Action::Call | Action::Lock | Action::NewSlowly) => Event::Returned,
@@ -74,6 +76,7 @@ pub unsafe extern "C" fn run_site(thread: &mut Thread, arrival: Arrival) -> Depa
 const RESULT: Location = Location::Register(0);
 
 fn perform(thread: &mut Thread, frame: CompiledFrame, action: Action) -> JResult<()> {
+    stress_deoptimization(thread);
     let operands: SmallVec<[Location; 4]> = frame.site().operands().collect();
     // SAFETY: each action's operands are as its documentation says.
     let class = |index: usize| -> ClassId { unsafe { Id::from_bits_unchecked(frame.get(operands[index]) as u32) } };

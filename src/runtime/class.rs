@@ -129,6 +129,11 @@ impl Class {
         self.component.map_or(self.id(), |component| component.innermost())
     }
 
+    /// The class of arrays of this class, if anything has needed it yet.
+    pub fn existing_array_class(&self) -> Option<ClassId> {
+        self.array_class.get()
+    }
+
     /// The class, then its superclasses.
     pub fn ancestry(&self) -> impl Iterator<Item = ClassId> + use<> {
         std::iter::successors(Some(self.id()), |class| class.superclass)

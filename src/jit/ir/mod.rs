@@ -4,6 +4,9 @@
 //! critical. Constants belong to no block. Classes, methods and fields stay symbolic until the code is installed.
 //! An `Int` or `Object` is zero-extended in its register; a class or method handle is an `Int`.
 
+mod print;
+mod verify;
+
 use std::ops::{Index, IndexMut};
 
 use smallvec::SmallVec;
@@ -59,6 +62,7 @@ pub struct Graph {
     pub order: Vec<BlockId>,
 }
 
+pub type Predecessors = SmallVec<[BlockId; 2]>;
 pub type Inputs = SmallVec<[Value; 4]>;
 
 #[derive(Clone)]
@@ -148,7 +152,7 @@ pub enum Op {
     Atomic(AtomicOp, BasicType),
     /// Orders earlier stores before later loads.
     Fence,
-    /// Counts as a use of an object.
+    /// Uses a value here: an object stays alive until now, and a load is done by now.
     KeepAlive,
     /// Deoptimises unless the test of the two inputs comes out as `expected`.
     Guard {
@@ -330,6 +334,15 @@ impl Graph {
             (Op::Constant(Constant::Bits(bits)), Kind::Long) => Some(bits as i64),
             _ => None,
         }
+    }
+
+    /// By block, among those in the order.
+    pub fn predecessors(&self) -> Vec<Predecessors> {
+        let mut predecessors = vec![Predecessors::new(); self.blocks.len()];
+        for &block in &self.order {
+            self[block].exit.successors().iter().for_each(|next| predecessors[next.index()].push(block));
+        }
+        predecessors
     }
 
     /// A state and those of its callers.

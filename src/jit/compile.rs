@@ -1,0 +1,81 @@
+//! One compilation, from a body to installed code.
+
+use std::fs::File;
+use std::io::Write;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::Instant;
+
+use super::build::{self, Built, Request};
+use super::code::Dependency;
+use super::ir::{Constant, Graph, Op};
+use super::queue::Task;
+use super::{Compiled, CompiledId, dependencies, passes, x64};
+use crate::runtime::roots::Strength;
+use crate::runtime::{Root, Thread, fatal, table, vm};
+
+/// Larger bodies take the register allocator too long to be worth it.
+const LARGEST_BODY: usize = 20_000;
+/// `-XX:+DeoptimizeALot` makes one of this many first guards fail.
+const STRESSED_GUARDS: u32 = 24;
+
+/// Compiles and publishes a task's code, and says whether the body can be compiled at all.
+pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let (number, started, stress) = (COUNT.fetch_add(1, Relaxed), Instant::now(), &vm().options.stress);
+    if body.size() > LARGEST_BODY || stress.compile_range.as_ref().is_some_and(|range| !range.contains(&number)) {
+        return false;
+    }
+    let failing_guard = stress.deoptimize_always.then(|| table::hash(number) % STRESSED_GUARDS);
+    let request = Request { body, entry_pc, may_speculate: body.compilation.may_speculate(), failing_guard };
+    let Some(Built { mut graph, dependencies, roots }) = build::build(thread, &request) else { return false };
+    let dependencies: Vec<Dependency> = dependencies.into_iter().collect();
+    let check = |graph: &Graph, stage: &str| {
+        if let Some(problem) = stress.verify_ir.then(|| graph.verify().err()).flatten() {
+            fatal(format_args!("bad graph for {} after {stage}: {problem}\n{graph}", body.method));
+        }
+    };
+    let code = thread.blocking(|| {
+        check(&graph, "building");
+        passes::optimize(&mut graph, check);
+        if stress.print_ir.as_ref().is_some_and(|part| body.method.to_string().contains(part)) {
+            let listing: String = body.instructions().map(|instruction| format!("{instruction}\n")).collect();
+            eprintln!("{}\n{listing}\n{graph}", body.method);
+        }
+        Compiled::install(body, entry_pc, x64::generate(&graph)?, &dependencies)
+    });
+    release_unused(&graph, roots);
+    let Some(code) = code else { return false };
+    dependencies::publish(code);
+    if stress.print_compilation {
+        let entry = entry_pc.map_or(String::new(), |pc| format!(" @ {}", body.origin(pc).bci));
+        eprintln!("{number:6} {:6} us {:6} bytes  {}{entry}", started.elapsed().as_micros(), code.size, body.method);
+    }
+    if stress.perf_map {
+        add_to_perf_map(code);
+    }
+    true
+}
+
+/// Frees the roots of the constants that folding has used up.
+fn release_unused(graph: &Graph, mut roots: Vec<Root>) {
+    if roots.is_empty() {
+        return;
+    }
+    for (node, _) in graph.nodes.iter().zip(passes::find_needed(graph)).filter(|(_, is_needed)| *is_needed) {
+        if let Op::Constant(Constant::Object(used)) = node.op {
+            roots.retain(|&root| root != used);
+        }
+    }
+    roots.into_iter().for_each(|root| vm().roots.remove_global(Strength::Strong, root));
+}
+
+/// Tells Linux's `perf` the code's name, through the file in which it looks.
+fn add_to_perf_map(code: CompiledId) {
+    static MAP: LazyLock<Option<File>> =
+        LazyLock::new(|| File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok());
+    if let Some(mut map) = MAP.as_ref() {
+        let name = code.body.method.to_string();
+        let _ = map.write_all(format!("{:x} {:x} {}\n", code.start, code.size, name.escape_debug()).as_bytes());
+    }
+}

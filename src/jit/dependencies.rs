@@ -1,0 +1,81 @@
+//! Publishing code while its assumptions hold, and invalidating it when one fails.
+
+use std::sync::atomic::Ordering::{Relaxed, Release};
+
+use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::code::Dependency;
+use super::{CompiledFrame, CompiledId, stubs};
+use crate::runtime::frames::{self, PhysicalFrame};
+use crate::runtime::{MethodId, Thread, vm};
+
+/// The code that takes each method not to be overridden. Holding this orders publishing against overriding.
+static DEPENDENTS: Mutex<FxHashMap<MethodId, Vec<CompiledId>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+/// Lets calls, or frames in its loop, reach new code, unless an assumption has failed while it was being made.
+pub fn publish(code: CompiledId) {
+    let bound = code.dependencies.iter().filter_map(|dependency| match dependency {
+        Dependency::NotOverridden(method) => Some(*method),
+        _ => None,
+    });
+    let mut dependents = DEPENDENTS.lock();
+    if bound.clone().any(|method| method.is_overridden.load(Relaxed)) {
+        return;
+    }
+    bound.for_each(|method| dependents.entry(method).or_default().push(code));
+    let compilation = &code.body.compilation;
+    if code.entry_pc.is_some() {
+        code.next_for_loops.set(compilation.for_loops.get());
+        compilation.for_loops.set(Some(code));
+    } else {
+        code.body.method.entry.store(code.start as usize, Release);
+        compilation.code.set(Some(code));
+    }
+}
+
+/// Records that a class which is about to be published overrides these methods.
+pub fn note_overridden(thread: &mut Thread, methods: &[MethodId]) {
+    let affected: Vec<CompiledId> = {
+        let dependents = DEPENDENTS.lock();
+        methods.iter().for_each(|method| method.is_overridden.store(true, Relaxed));
+        methods.iter().filter_map(|method| dependents.get(method)).flatten().copied().collect()
+    };
+    if !affected.is_empty() {
+        invalidate(thread, &affected);
+        // Only now, so that another thread which overrides the same method waits for the invalidation too.
+        let mut dependents = DEPENDENTS.lock();
+        methods.iter().for_each(|method| drop(dependents.remove(method)));
+    }
+}
+
+/// Keeps calls away from the codes, and makes their frames deoptimise when control returns to them.
+fn invalidate(thread: &mut Thread, codes: &[CompiledId]) {
+    thread.stop_world(|world| {
+        for &code in codes {
+            log::debug!("invalidating {}", code.body.method);
+            code.is_invalid.store(true, Relaxed);
+            if code.body.compilation.code.get() == Some(code) {
+                code.body.compilation.code.set(None);
+                code.body.method.entry.store(stubs().interpreter_entry, Release);
+            }
+        }
+        let all_frames = world.threads().flat_map(|thread| compiled_frames(thread));
+        all_frames.filter(|frame| frame.code.is_invalid.load(Relaxed)).for_each(|frame| frame.callee.redirect());
+    });
+}
+
+fn compiled_frames(thread: &Thread) -> impl Iterator<Item = CompiledFrame> + use<> {
+    frames::physical_frames(thread).filter_map(|frame| match frame {
+        PhysicalFrame::Compiled(frame) => Some(frame),
+        PhysicalFrame::Interpreted(_) => None,
+    })
+}
+
+/// Under `-XX:+DeoptimizeALot`, treats the thread's newest compiled frame as if its code had been invalidated.
+#[inline]
+pub fn stress_deoptimization(thread: &Thread) {
+    if vm().options.stress.deoptimize_always {
+        compiled_frames(thread).take(1).for_each(|frame| frame.callee.redirect());
+    }
+}

@@ -1,0 +1,73 @@
+//! The compiler's threads, and the work that waits for them.
+
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::compile::compile;
+use crate::interpreter::{BodyId, Pc};
+use crate::runtime::Thread;
+
+const MOST_THREADS: usize = 4;
+const STACK_SIZE: usize = 4 << 20;
+
+static WAITING: Mutex<Vec<Task>> = Mutex::new(Vec::new());
+static SUBMITTED: Condvar = Condvar::new();
+
+#[derive(Clone, Copy)]
+pub struct Task {
+    pub body: BodyId,
+    pub entry_pc: Option<Pc>,
+}
+
+impl Task {
+    fn is_queued(&self) -> &AtomicBool {
+        &self.body.compilation.is_queued[usize::from(self.entry_pc.is_some())]
+    }
+
+    /// A task that fails stays marked as queued, so that it is not tried again.
+    fn run(self, thread: &mut Thread) {
+        let is_possible = thread.scope(|thread| compile(thread, self));
+        self.is_queued().store(!is_possible, Relaxed);
+    }
+}
+
+/// Queues a task, and says whether it is new.
+pub fn submit(task: Task) -> bool {
+    static THREADS: Once = Once::new();
+    if task.is_queued().swap(true, Relaxed) {
+        return false;
+    }
+    WAITING.lock().push(task);
+    SUBMITTED.notify_one();
+    THREADS.call_once(|| {
+        // Without a thread of its own, the program is merely interpreted.
+        let _ = Thread::spawn("compiler", Some(STACK_SIZE), |thread| {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            (1..MOST_THREADS.min(cores - 1)).for_each(|_| drop(Thread::spawn("compiler", Some(STACK_SIZE), serve)));
+            serve(thread);
+        });
+    });
+    true
+}
+
+/// Compiles on the calling thread.
+pub fn compile_now(thread: &mut Thread, task: Task) {
+    if !task.is_queued().swap(true, Relaxed) {
+        task.run(thread);
+    }
+}
+
+/// Takes the hottest task each time; a body goes on gaining heat while it waits.
+fn serve(thread: &mut Thread) {
+    loop {
+        let task = thread.blocking(|| {
+            let mut waiting = WAITING.lock();
+            SUBMITTED.wait_while(&mut waiting, |waiting| waiting.is_empty());
+            let hottest = (0..waiting.len()).max_by_key(|&index| waiting[index].body.compilation.periods.load(Relaxed));
+            waiting.swap_remove(hottest.unwrap_or(0))
+        });
+        task.run(thread);
+    }
+}
