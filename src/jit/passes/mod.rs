@@ -12,11 +12,10 @@ type Pass = fn(&mut Graph);
 
 /// Runs every pass, with `check` after each.
 pub fn optimize(graph: &mut Graph, mut check: impl FnMut(&Graph, &str)) {
-    let passes: [(Pass, &str); 5] = [
+    let passes: [(Pass, &str); 4] = [
         (drop_needless_entry_poll, "entry poll"),
         (dead::remove, "dead code"),
         (threading::thread_jumps, "jump threading"),
-        (dead::remove, "dead code"),
         (layout::sink_cold_blocks, "layout"),
     ];
     for (pass, name) in passes {

@@ -26,6 +26,7 @@ pub fn thread_jumps(graph: &mut Graph) {
         }
     }
     split_shared_arms(graph, shortcuts);
+    super::dead::remove(graph);
 }
 
 /// Where a jump to `block` with these arguments leads next, if that can be told.
