@@ -42,7 +42,7 @@ const BOOLEAN_FORMS: &[&str] = &[
 const NODE_FORMS: &[&str] = &["make($I, $N)", "($B ? $N : $N)", "new Node($I, null)"];
 #[rustfmt::skip]
 const SIMPLE_STATEMENTS: &[&str] = &[
-    "$i = $I;", "$i ^= $I;", "$l = $L;", "$l += $L;", "$d = (float) $D;", "d0 = $D;", "$n = $N;", "$N.i = $I;", "$N.z = $B;",
+    "i0 = $I;", "i1 = $I;", "n0.i = $I;", "$i ^= $I;", "$l = $L;", "$l += $L;", "$d = (float) $D;", "d0 = $D;", "$n = $N;", "$N.i = $I;", "$N.z = $B;",
     "ints[$I & 15] += $I;", "bytes[$I & 15] = (byte) $I;", "chars[$I & 15]++;", "shorts[$I & 15] = (short) $I;",
     "flags[$I & 15] = $B;", "objects[$I & 15] = $N;", "{ int t$# = i0; i0 = i1; i1 = t$#; }", "if ($B && $B && $B) return $L;",
     "System.arraycopy(ints, $I & 7, ints, $I & 7, $I & 7);",

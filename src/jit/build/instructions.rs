@@ -83,7 +83,7 @@ impl Builder<'_> {
         use Op::*;
         let op = at.op();
         Ok(match op {
-            Const => self.number(kind, at.word.c().into()),
+            Const => self.number(kind, (at.word.c() as u32).into()),
             ConstWide => self.number(kind, at.data as i64),
             ConstObject => self.rooted(at.object()),
             Move => self.get(at.b(), kind),
