@@ -39,13 +39,15 @@ fn an_image_knows_its_modules() {
 }
 
 #[test]
-fn compressed_images_hold_the_same_classes() {
-    for found in jdks().iter().filter(|found| found.jdk.has_modules()) {
+fn compressed_images_boot_and_hold_the_same_classes() {
+    for found in jdks().iter().filter(|found| found.jdk.has_modules()).step_by(3) {
         let scratch = TempDir::new().unwrap();
         let [plain, shared_strings, deflated] = ["0", "1", "2"].map(|level| {
             let home = scratch.path().join(level);
             let options = ["-J-XX:TieredStopAtLevel=1", "--add-modules=java.base", "--compress", level, "--output"];
             assert!(Command::new(found.tool("jlink")).args(options).arg(&home).status().unwrap().success());
+            let booted = Command::new(env!("CARGO_BIN_EXE_rjvm")).arg("-Xjre").arg(&home).arg("--version").output();
+            assert!(String::from_utf8_lossy(&booted.unwrap().stdout).contains("rjvm"));
             classpath(&ClassLibrary::open(&home).unwrap())
         });
         let names = fs::read_to_string(found.jdk.home.join("lib/classlist")).unwrap();

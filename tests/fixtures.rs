@@ -25,6 +25,7 @@ const GENERATED: &str = env!("CARGO_TARGET_TMPDIR");
 const DEFAULT_SEEDS: &str = "0..6";
 /// The folder, and package, of the classes that fixtures share.
 const SHARED: &str = "support";
+const THOROUGH_RELEASE: u16 = 17;
 const PARALLEL_RUNS: usize = 2;
 const TIMEOUT: Duration = Duration::from_secs(60);
 const DEFAULT_COLLECT_EVERY: u32 = 1000;
@@ -53,14 +54,16 @@ fn main() -> Result<ExitCode> {
     let paths = [java_files(Path::new(FIXTURES))?, write_random_programs()?].concat();
     let fixtures: Vec<_> = paths.into_iter().map(read).collect::<Result<_>>()?;
     let mut trials = Vec::new();
-    for jdk in support::jdks() {
+    let jdks = support::jdks();
+    let releases: Vec<u16> = jdks.iter().map(|jdk| jdk.jdk.release).collect();
+    for jdk in jdks {
         let release = jdk.jdk.release;
         let fixtures = fixtures.iter().filter(|fixture| fixture.releases.contains(&release));
         let sources = fixtures.clone().map(|fixture| fixture.path.clone()).collect();
         let build = Arc::new(Build { jdk, sources, classes: OnceLock::new() });
         for fixture in fixtures.filter(|fixture| !Path::new(&fixture.name).starts_with(SHARED)) {
             let case = Arc::new(Case { fixture: fixture.clone(), build: build.clone(), expected: OnceLock::new() });
-            for mode in MODES {
+            for mode in modes(release, &releases) {
                 let case = case.clone();
                 let name = format!("{}::jdk{release}::{}", fixture.name, mode.name);
                 let trial = Trial::test(name, move || case.check(mode).map_err(|error| format!("{error:#}").into()));
@@ -69,6 +72,18 @@ fn main() -> Result<ExitCode> {
         }
     }
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
+}
+
+/// The modes test the VM more than they test a library, so one JDK runs them all, and the oldest and newest two.
+fn modes(release: u16, installed: &[u16]) -> &'static [Mode] {
+    let thorough = installed.iter().min_by_key(|other| other.abs_diff(THOROUGH_RELEASE));
+    if thorough == Some(&release) || std::env::var_os("RJVM_TEST_ALL_MODES").is_some() {
+        MODES
+    } else if [installed.first(), installed.last()].contains(&Some(&release)) {
+        &MODES[..2]
+    } else {
+        &MODES[..1]
+    }
 }
 
 /// The programs for the seeds in `RJVM_TEST_SEEDS`, which is like `0..100`.
@@ -183,7 +198,8 @@ impl Build {
         let classes = cache.join(format!("fixtures-jdk{}-{:016x}", self.jdk.jdk.release, hasher.finish()));
         if !classes.is_dir() {
             let partial = TempDir::new_in(cache)?;
-            let options = ["-J-XX:TieredStopAtLevel=1", "-XDignore.symbol.file", "-encoding", "UTF-8", "-d"];
+            let options =
+                ["-J-XX:TieredStopAtLevel=1", "-XDignore.symbol.file", "-Xmaxwarns", "1", "-encoding", "UTF-8", "-d"];
             let output = Command::new(&javac).args(options).arg(partial.path()).args(&self.sources).output()?;
             ensure!(output.status.success(), "javac failed:\n{}", String::from_utf8_lossy(&output.stderr));
             for source in self.sources.iter().map(|source| source.with_extension("c")).filter(|path| path.is_file()) {

@@ -1,7 +1,7 @@
 //! Booting the class library, and shutting it down.
 
 use super::known::{self, errors, known_classes, known_fields, known_methods};
-use super::{built_in, loaders, references, signals, threads};
+use super::{built_in, invoke, loaders, references, signals, threads};
 use crate::os;
 use crate::runtime::{ClassId, JResult, Thread, vm};
 
@@ -47,6 +47,8 @@ pub fn start(thread: &mut Thread) -> JResult<()> {
     references::start_hand_over(thread)?;
     signals::start_dispatcher(thread)?;
     if vm().jdk.has_modules() {
+        // Reflection on fields refuses to work until this has run.
+        invoke::NATIVES.initialized(thread)?;
         // The library has said why it failed.
         if INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() != 0 {
             halt(1);

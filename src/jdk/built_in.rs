@@ -78,7 +78,7 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JResult<Opti
         return Ok(None);
     };
     let statics = SYSTEM.load(thread)?.mirror();
-    if SECURITY_MANAGER.get(thread, statics).is_some() {
+    if SECURITY_MANAGER.exists() && SECURITY_MANAGER.get(thread, statics).is_some() {
         return Ok(None);
     }
     if let Some(class) = Loader::boot().find(thread, name)? {

@@ -1,5 +1,6 @@
 //! An installed JDK: where its classes and C libraries are, and which release it is.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -35,6 +36,12 @@ pub enum JdkError {
     Unsupported(u16),
     #[error(transparent)]
     Damaged(#[from] ClasspathError),
+}
+
+impl fmt::Display for Jdk {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "the Java {} class library in {}", self.release, self.home.display())
+    }
 }
 
 impl Jdk {

@@ -18,7 +18,6 @@ known_classes! {
 }
 
 known_fields! {
-    THREAD_ID: i64 = THREAD."tid";
     PARK_BLOCKER: Obj = THREAD."parkBlocker";
     SYNCHRONIZER_OWNER: Obj = SYNCHRONIZER."exclusiveOwnerThread";
 }

@@ -1,7 +1,8 @@
 //! The fields of `java.lang.Class` that the VM fills in.
 
 use super::known::{CLASS, known_fields};
-use crate::runtime::{ClassId, Obj};
+use super::reflection::class_modifiers;
+use crate::runtime::{ClassId, Obj, Thread};
 
 known_fields! {
     LOADER: Obj = CLASS."classLoader";
@@ -10,13 +11,22 @@ known_fields! {
     PROTECTION_DOMAIN: Obj = CLASS."protectionDomain";
     SIGNERS: Obj = CLASS."signers";
     CLASS_DATA: Obj = CLASS."classData";
+    MODIFIERS: u16 = CLASS."modifiers";
+    IS_PRIMITIVE: bool = CLASS."primitive";
 }
 
 /// Fills in a new mirror.
-pub fn fill(class: ClassId, protection_domain: Option<Obj>) {
+pub fn fill(thread: &Thread, class: ClassId, protection_domain: Option<Obj>) {
     let mirror = class.mirror();
     LOADER.set(mirror, class.loader.object());
-    PROTECTION_DOMAIN.set(mirror, protection_domain);
+    let of_elements = || PROTECTION_DOMAIN.get(thread, class.component?.mirror());
+    PROTECTION_DOMAIN.set(mirror, protection_domain.or_else(of_elements));
+    if MODIFIERS.exists() {
+        MODIFIERS.set(mirror, class_modifiers(class).bits());
+    }
+    if IS_PRIMITIVE.exists() {
+        IS_PRIMITIVE.set(mirror, class.is_primitive());
+    }
     if let Some(component) = class.component.filter(|_| COMPONENT_TYPE.exists()) {
         COMPONENT_TYPE.set(mirror, Some(component.mirror()));
     }

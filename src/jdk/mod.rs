@@ -17,6 +17,7 @@ pub mod program;
 pub mod properties;
 pub mod references;
 pub mod reflection;
+pub mod scoped_values;
 pub mod security;
 pub mod signals;
 pub mod strings;

@@ -2,12 +2,15 @@
 
 use std::ffi::{OsStr, OsString};
 
-use super::known::{self, known_classes, known_methods};
+use super::known::{self, known_classes, known_fields, known_methods};
 use super::properties::platform_string;
 use super::{built_in, loaders};
 use crate::options::Stream;
-use crate::runtime::{ClassId, JResult, Thread, strings, vm};
+use crate::runtime::{ClassId, JResult, Symbol, Thread, strings, vm};
 
+const MAIN_WITH_ARGUMENTS: &str = "([Ljava/lang/String;)V";
+/// A bit of JDK 21's `mainType`.
+const WITHOUT_ARGUMENTS: i32 = 1;
 const LAUNCHER_ATTRIBUTES: [&str; 5] =
     ["Add-Exports", "Add-Opens", "Enable-Native-Access", "JavaFX-Application-Class", "Launcher-Agent-Class"];
 
@@ -15,6 +18,10 @@ known_classes! {
     HELPER = "sun/launcher/LauncherHelper";
     VERSION = "java/lang/VersionProps";
     VERSION_8 = "sun/misc/Version";
+}
+
+known_fields! {
+    MAIN_TYPE: i32 = HELPER."mainType";
 }
 
 known_methods! {
@@ -61,11 +68,28 @@ fn plain_main_class() -> Option<&'static str> {
     manifest.main_class().filter(|_| LAUNCHER_ATTRIBUTES.iter().all(|name| manifest.get(name).is_none()))
 }
 
-pub fn call_main(thread: &mut Thread, class: ClassId, arguments: &[OsString]) -> JResult<()> {
-    let main = thread.method_named(class, "main", "([Ljava/lang/String;)V")?;
-    let string = known::STRING.load(thread)?;
-    let arguments =
-        thread.new_object_array(string, arguments, |thread, argument| platform_string(thread, argument).map(Some))?;
+/// Calls the `main` that the library has accepted: from JDK 21 it may lack the parameter, or need an instance.
+pub fn call_main(thread: &mut Thread, class: ClassId, words: &[OsString]) -> JResult<()> {
+    let takes_words = takes_arguments(thread, class)?;
+    let main = thread.method_named(class, "main", if takes_words { MAIN_WITH_ARGUMENTS } else { "()V" })?;
     class.initialize(thread)?;
-    thread.call(main, &[arguments.into()]).map(drop)
+    let mut arguments = Vec::new();
+    if !main.is_static() {
+        arguments.push(thread.construct(class, "()V", &[])?.into());
+    }
+    if takes_words {
+        let string = known::STRING.load(thread)?;
+        let array = thread.new_object_array(string, words, |thread, word| platform_string(thread, word).map(Some))?;
+        arguments.push(array.into());
+    }
+    if main.is_static() { thread.call(main, &arguments) } else { thread.call_virtual(main, &arguments) }.map(drop)
+}
+
+fn takes_arguments(thread: &mut Thread, class: ClassId) -> JResult<bool> {
+    let helper = HELPER.load(thread)?.mirror();
+    if MAIN_TYPE.exists() {
+        return Ok(MAIN_TYPE.get(helper) & WITHOUT_ARGUMENTS == 0);
+    }
+    let main = class.find_method(Symbol::intern("main"), Symbol::intern(MAIN_WITH_ARGUMENTS));
+    Ok(main.is_some_and(|main| !main.is_private()))
 }

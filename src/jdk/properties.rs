@@ -41,6 +41,9 @@ pub fn of_vm() -> Vec<(OsString, OsString)> {
         ("java.class.path", classpath.user_path()),
         ("sun.nio.MaxDirectMemorySize", "-1".into()),
     ];
+    if !options.interpret_only {
+        properties.push(("sun.management.compiler", env!("CARGO_PKG_NAME").into()));
+    }
     if jdk.has_modules() {
         properties.push(("jdk.debug", "release".into()));
     } else {

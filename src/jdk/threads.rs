@@ -4,12 +4,13 @@
 //! field holds the root that keeps it.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 use parking_lot::{Condvar, Mutex};
 
 use super::known::{THREAD, errors, known_classes, known_fields, known_methods};
 use crate::runtime::roots::Strength;
-use crate::runtime::{JResult, Obj, Root, Thread, Thrown, Value, strings, vm};
+use crate::runtime::{JResult, Obj, Root, Thread, Thrown, strings, vm};
 
 known_classes! {
     GROUP = "java/lang/ThreadGroup";
@@ -18,6 +19,7 @@ known_classes! {
 
 known_fields! {
     VM_HANDLE: i64 = THREAD."eetop";
+    ID: i64 = THREAD."tid";
     NAME: Obj = THREAD."name";
     INHERITED_CONTEXT: Obj = THREAD."inheritedAccessControlContext";
     STATUS: i32 = THREAD."threadStatus";
@@ -230,11 +232,12 @@ fn adopt(thread: &mut Thread, group: Option<Obj>, name: &str, is_daemon: bool) -
 /// Makes the first thread groups and the thread `main`, which the library adds to its group when it boots.
 pub(super) fn attach_main(thread: &mut Thread) -> JResult<()> {
     let class = GROUP.load(thread)?;
-    let arguments =
-        [Value::NULL, thread.construct(class, "()V", &[])?.into(), strings::from_str(thread, "main")?.into()];
-    let group = thread.construct(class, "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &arguments)?;
+    let arguments = [thread.construct(class, "()V", &[])?.into(), strings::from_str(thread, "main")?.into()];
+    let group = thread.construct(class, "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V", &arguments)?;
     ALIVE.lock().main_group = Some(vm().roots.add_global(Strength::Strong, Some(group)));
-    adopt(thread, Some(group), "main", false).map(drop)
+    let main = adopt(thread, Some(group), "main", false)?;
+    vm().core.next_thread_id.store(ID.get(main) + 1, Ordering::Relaxed);
+    Ok(())
 }
 
 /// Gives the calling thread a `java.lang.Thread`, in `group` or else in the main group.

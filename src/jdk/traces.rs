@@ -89,12 +89,15 @@ pub fn describe(thread: &mut Thread, element: Obj, method: MethodId, bci: u16) -
     Ok(())
 }
 
+/// An exception's class and message.
+pub fn summary(thread: &Thread, exception: Obj) -> String {
+    let message = THROWABLE_MESSAGE.get(thread, exception).map(|text| format!(": {}", text.to_rust_string(thread)));
+    format!("{}{}", exception.class(), message.unwrap_or_default())
+}
+
 /// An exception with its frames and causes, for when the library is in no state to print it.
 pub fn to_text(thread: &Thread, exception: Obj) -> String {
-    let mut text = exception.class().to_string();
-    if let Some(message) = THROWABLE_MESSAGE.get(thread, exception) {
-        text += &format!(": {}", message.to_rust_string(thread));
-    }
+    let mut text = summary(thread, exception);
     let backtrace = backtrace(thread, exception);
     for frame in (0..).map_while(|index| frame_at(thread, backtrace?, index)) {
         let method = frame.method();

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use super::{Launch, Program};
+use crate::jdk::known::errors;
 use crate::jdk::program::{self, Mode};
 use crate::jdk::{boot, threads, traces};
 use crate::options::Stream;
@@ -51,6 +52,10 @@ fn run_program(thread: &mut Thread, program: &Program, arguments: &[OsString]) -
 }
 
 fn report_failed_boot(thread: &mut Thread, thrown: Thrown) {
+    let is_incomplete = thread.pending_is(&errors::LINKAGE) && !thread.pending_is(&errors::IN_INITIALIZER);
     let exception = thread.take_exception(thrown);
     Stream::Stdout.say(&format!("{FAILED_TO_START}\n{}", traces::to_text(thread, exception)));
+    if is_incomplete {
+        Stream::Stderr.say(&format!("rjvm cannot boot {}: {}", vm().jdk, traces::summary(thread, exception)));
+    }
 }

@@ -44,6 +44,7 @@ natives! {
     // The JDK's class data archives are HotSpot's, so none is ever in use.
     "jdk/internal/misc/CDS" {
         "isDumpingClassList0|isDumpingArchive0|isSharingEnabled0" "()Z" => no;
+        "needsClassInitBarrier0" "(Ljava/lang/Class;)Z" => no;
         "getCDSConfigStatus" "()I" => |_: &mut Thread| 0;
         "getRandomSeedForDumping" "()J" => |_: &mut Thread| 0i64;
         "initializeFromArchive" "(Ljava/lang/Class;)V" => nothing;
@@ -60,6 +61,20 @@ natives! {
     }
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" "()Z" => no;
+    }
+    "jdk/internal/vm/ContinuationSupport|jdk/internal/vm/ForeignLinkerSupport" {
+        "isSupported0" "()Z" => no;
+    }
+    // JDK 10's management beans expect this very error from a VM without Graal.
+    "jdk/vm/ci/runtime/JVMCI" {
+        "initializeRuntime" "()Ljdk/vm/ci/runtime/JVMCIRuntime;" =>
+            |thread: &mut Thread| Err::<(), _>(thread.throw(&errors::INTERNAL, "JVMCI is not enabled"));
+    }
+    // The library then works on its vectors lane by lane.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" "()I" => |_: &mut Thread| 0;
+        "getMaxLaneCount" "(Ljava/lang/Class;)I" => |_: &mut Thread| -1;
+        "getCPUFeatures" "()Ljava/lang/String;" => |thread: &mut Thread| strings::from_str(thread, "");
     }
     "jdk/internal/vm/VMSupport|sun/misc/VMSupport" {
         "getVMTemporaryDirectory" "()Ljava/lang/String;" => |thread: &mut Thread| strings::from_str(thread, "/tmp");

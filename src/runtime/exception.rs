@@ -74,7 +74,7 @@ impl Thread {
     fn throw_text(&mut self, class: &KnownClass, message: &str) -> Thrown {
         log::trace!("throwing {}: {message}", class.name());
         if known::THROWABLE.loaded().is_none() {
-            fatal(format_args!("this class library cannot be booted: {}: {message}", class.name()));
+            fatal(format_args!("cannot boot {}: {}: {message}", vm().jdk, class.name()));
         }
         self.scope(|thread| match strings::from_str(thread, message) {
             Ok(message) => thread.throw_constructed(class, "(Ljava/lang/String;)V", &[message.into()]),
@@ -119,6 +119,7 @@ impl Thread {
     /// Makes a fresh error, so that it has a stack trace; if that runs out of room too, throws the spare one.
     fn report_exhaustion(&mut self, spare: Root, cause: &str, throw: impl FnOnce(&mut Self) -> Thrown) -> Thrown {
         let Some(spare) = spare.object() else { fatal(format_args!("{cause} while the VM was starting")) };
+        crate::jdk::scoped_values::forget(self);
         if std::mem::replace(&mut self.is_reporting_exhaustion, true) {
             return self.raise(spare);
         }

@@ -24,7 +24,7 @@ pub(super) fn create(thread: &mut Thread, class: ClassId, protection_domain: Opt
         mirror.set(MIRROR_STATIC_REFS_OFFSET as u32, references as u32);
         mirror.set(CLASS_OFFSET, class.bits());
         class.loader.roots.set(class.mirror, Some(mirror));
-        mirrors::fill(class, protection_domain);
+        mirrors::fill(thread, class, protection_domain);
         Ok(())
     })
 }

@@ -3,6 +3,7 @@
 use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicI64;
 use std::time::Instant;
 
 use thiserror::Error;
@@ -51,6 +52,8 @@ pub struct Core {
     pub(super) spares: Spares,
     /// The references that collections have cleared and the library has yet to take.
     pub(super) pending_references: Root,
+    /// The library counts thread ids here, by this address.
+    pub next_thread_id: AtomicI64,
 }
 
 #[derive(Debug, Error)]
@@ -83,6 +86,7 @@ impl Vm {
             primitive_classes: Default::default(),
             spares: Spares { out_of_memory: root(), stack_overflow: root() },
             pending_references: root(),
+            next_thread_id: AtomicI64::new(0),
             global_roots,
             arena,
         };

@@ -5,9 +5,6 @@ use std::{env, fs};
 
 use rjvm::jdk::installation::Jdk;
 
-/// The releases that rjvm boots.
-const SUPPORTED_RELEASES: [u16; 2] = [8, 17];
-
 /// A JDK that has a compiler.
 pub struct TestJdk {
     pub jdk: Jdk,
@@ -16,7 +13,7 @@ pub struct TestJdk {
 
 impl TestJdk {
     fn open(path: &Path) -> Option<TestJdk> {
-        let jdk = Jdk::open(path).ok().filter(|jdk| SUPPORTED_RELEASES.contains(&jdk.release))?;
+        let jdk = Jdk::open(path).ok()?;
         let bin = jdk.home.ancestors().take(2).map(|home| home.join("bin")).find(|bin| bin.join("javac").is_file())?;
         Some(TestJdk { jdk, bin })
     }
@@ -40,6 +37,6 @@ pub fn jdks() -> Vec<TestJdk> {
     let mut jdks: Vec<_> = homes.iter().filter_map(|home| TestJdk::open(home)).collect();
     jdks.sort_by_key(|found| found.jdk.release);
     jdks.dedup_by_key(|found| found.jdk.release);
-    assert!(!jdks.is_empty(), "no JDK of a release in {SUPPORTED_RELEASES:?} was found: scripts/test installs one");
+    assert!(!jdks.is_empty(), "no JDK was found: scripts/test installs one");
     jdks
 }

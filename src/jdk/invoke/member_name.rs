@@ -33,9 +33,23 @@ fn kind(member: Obj) -> Option<RefKind> {
     RefKind::from_u8((FLAGS.get(member) >> KIND_SHIFT) as u8 & 0xf)
 }
 
-fn set_flags(member: Obj, modifiers: AccessFlags, kind: RefKind, properties: &[(i32, bool)]) {
-    let properties: i32 = properties.iter().filter(|(_, holds)| *holds).map(|(flag, _)| flag).sum();
-    FLAGS.set(member, i32::from(modifiers.bits()) | properties | (kind as i32) << KIND_SHIFT);
+fn flags(modifiers: AccessFlags, properties: &[(i32, bool)]) -> i32 {
+    i32::from(modifiers.bits()) | properties.iter().filter(|(_, holds)| *holds).map(|(flag, _)| flag).sum::<i32>()
+}
+
+/// What `flags` holds for a method, but for the kind of call.
+pub fn method_flags(method: MethodId) -> i32 {
+    let properties = [
+        (if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD }, true),
+        (CALLER_SENSITIVE, method.hints().contains(Hints::CALLER_SENSITIVE)),
+        (HIDDEN, vm().jdk.release > 21 && method.is_hidden()),
+    ];
+    // One use of a signature-polymorphic method has a fixed arity.
+    flags(if method.polymorphic().is_some() { method.flags - AccessFlags::VARARGS } else { method.flags }, &properties)
+}
+
+fn set_flags(member: Obj, flags: i32, kind: RefKind) {
+    FLAGS.set(member, flags | (kind as i32) << KIND_SHIFT);
 }
 
 /// Makes `member` stand for a method, called in the way that suits its declaration.
@@ -52,14 +66,7 @@ fn set_call(member: Obj, method: MethodId, named: ClassId, is_direct: bool) {
         false if owner.is_interface() => RefKind::InvokeInterface,
         false => RefKind::InvokeVirtual,
     };
-    let properties = [
-        (if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD }, true),
-        (CALLER_SENSITIVE, method.hints().contains(Hints::CALLER_SENSITIVE)),
-        (HIDDEN, vm().jdk.release > 21 && method.is_hidden()),
-    ];
-    // One use of a signature-polymorphic method has a fixed arity.
-    let modifiers = if method.polymorphic().is_some() { method.flags - AccessFlags::VARARGS } else { method.flags };
-    set_flags(member, modifiers, kind, &properties);
+    set_flags(member, method_flags(method), kind);
     OWNER.set(member, Some(owner.mirror()));
     MEMBER_TARGET.set(member, Some(method));
 }
@@ -72,7 +79,7 @@ fn set_field(member: Obj, field: FieldId, is_setter: bool) {
         (true, true) => RefKind::PutStatic,
     };
     let is_trusted = vm().jdk.release > 14 && reflection::is_trusted_final(field);
-    set_flags(member, field.flags, kind, &[(IS_FIELD, true), (TRUSTED_FINAL, is_trusted)]);
+    set_flags(member, flags(field.flags, &[(IS_FIELD, true), (TRUSTED_FINAL, is_trusted)]), kind);
     OWNER.set(member, Some(field.class.mirror()));
     FIELD.set(member, Some(field));
 }

@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::runtime::arena::{Id, Link};
-use crate::runtime::{Class, ClassId, JResult, Loader, Method, MethodId, Obj, Primitive, Symbol, Thread, Value, fatal};
+use crate::runtime::{
+    Class, ClassId, JResult, Loader, Method, MethodId, Obj, Primitive, Symbol, Thread, Value, fatal, vm,
+};
 
 /// A class of the bootstrap loader.
 pub struct KnownClass {
@@ -77,7 +79,7 @@ impl<T> KnownField<T> {
     #[inline]
     pub fn offset(&self) -> u32 {
         match self.find() {
-            ABSENT => fatal(format_args!("this class library lacks the field {}.{}", self.class.name, self.name)),
+            ABSENT => fatal(format_args!("{} lacks the field {}.{}", vm().jdk, self.class.name, self.name)),
             offset => offset,
         }
     }

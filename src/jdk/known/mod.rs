@@ -66,8 +66,11 @@ pub fn injected_fields(class: &[u8]) -> &'static [(&'static str, &'static str)] 
         b"java/lang/Class" => &[("protectionDomain", ANY), ("signers", ANY)],
         b"java/lang/ClassLoader" => &[("vmLoader", "I")],
         b"java/lang/Module" => &[("vmModule", "I")],
-        b"java/lang/Thread" => &[("interrupted", "Z"), ("vmPermit", "Z"), ("vmQueue", "J")],
+        b"java/lang/Thread" => {
+            &[("interrupted", "Z"), ("vmPermit", "Z"), ("vmQueue", "J"), ("vmScopedValueCache", ANY)]
+        }
         b"java/lang/invoke/MemberName" => &[("vmMethod", "I"), ("vmField", "I")],
+        b"java/lang/invoke/ResolvedMethodName" => &[("vmMethod", "I")],
         _ => &[],
     }
 }

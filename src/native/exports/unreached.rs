@@ -1,7 +1,7 @@
 //! The exports that exist only to be linked against: the registry has the natives that would call them.
 
 use crate::runtime::frames::java_frames;
-use crate::runtime::{Thread, fatal};
+use crate::runtime::{Thread, fatal, vm};
 
 #[cold]
 fn report(name: &str) -> ! {
@@ -11,7 +11,7 @@ fn report(name: &str) -> ! {
         java_frames(thread).next()
     });
     let caller = caller.map_or("a C library".into(), |frame| frame.method().to_string());
-    fatal(format_args!("{caller} called {name}, which rjvm does not provide"))
+    fatal(format_args!("{caller}, of {}, called {name}, which rjvm does not provide", vm().jdk))
 }
 
 macro_rules! unreached {

@@ -109,7 +109,7 @@ fn set_signers(_: &mut Thread, this: ClassId, signers: Option<Obj>) {
 }
 
 fn protection_domain(thread: &mut Thread, this: ClassId) -> Option<Obj> {
-    PROTECTION_DOMAIN.get(thread, this.innermost().mirror())
+    PROTECTION_DOMAIN.get(thread, this.mirror())
 }
 
 fn generic_signature(thread: &mut Thread, this: ClassId) -> JResult<Option<Obj>> {

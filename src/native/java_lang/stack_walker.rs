@@ -2,15 +2,15 @@
 //! as an anchor, and uses that only on the same thread and before the call returns.
 
 use crate::jdk::callers::is_go_between;
-use crate::jdk::known::{self, errors};
+use crate::jdk::known::errors;
 use crate::jdk::{traces, walking};
 use crate::native::{natives, yes};
 use crate::runtime::frames::{JavaFrame, java_frames};
 use crate::runtime::{Hints, JResult, Obj, Thread, Value};
 
 /// Bits of a walk's mode.
-const FOR_CALLER_CLASS: i64 = 0x4;
-const SHOW_HIDDEN: i64 = 0x20;
+const FOR_CALLER_CLASS: i32 = 0x4;
+const SHOW_HIDDEN: i32 = 0x20;
 
 type Walk<'a> = &'a mut dyn Iterator<Item = JavaFrame>;
 
@@ -19,15 +19,46 @@ natives! {
         "checkStackWalkModes" "()Z" => yes;
     }
     "java/lang/StackStreamFactory$AbstractStackWalker" {
-        "callStackWalk" "(JIII[Ljava/lang/Object;)Ljava/lang/Object;" => begin;
-        "fetchStackFrames" "(JJII[Ljava/lang/Object;)I" => fetch;
+        "callStackWalk"
+            "(JIII[Ljava/lang/Object;)Ljava/lang/Object;|\
+             (JILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)Ljava/lang/Object;|\
+             (IILjdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;II[Ljava/lang/Object;)Ljava/lang/Object;"
+            => begin;
+        "fetchStackFrames" "(JJII[Ljava/lang/Object;)I|(IJII[Ljava/lang/Object;)I|(IJIII[Ljava/lang/Object;)I" => fetch;
+    }
+    "java/lang/StackFrameInfo" {
+        "expandStackFrameInfo" "()V" => walking::expand;
     }
     "java/lang/StackTraceElement" {
         "initStackTraceElement" "(Ljava/lang/StackTraceElement;Ljava/lang/StackFrameInfo;)V" => describe;
     }
 }
 
-fn begin(thread: &mut Thread, this: Obj, mode: i64, skip: i32, count: i32, start: i32, buffer: Obj) -> JResult<Value> {
+/// The part of a buffer that is to be filled, as the last three arguments of both natives give it.
+struct Batch {
+    size: i32,
+    start: i32,
+    buffer: Obj,
+}
+
+impl Batch {
+    fn of(thread: &mut Thread, arguments: &[Value]) -> JResult<Batch> {
+        let [size, start, buffer] = *arguments.last_chunk().expect("the descriptors end alike");
+        Ok(Batch { size: size.int(), start: start.int(), buffer: thread.non_null(buffer.object())? })
+    }
+
+    /// Stores the walk's next frames, and says how many there were.
+    fn fill(&self, thread: &mut Thread, walk: Walk) -> JResult<i32> {
+        let end = if walking::counts_frames() { self.size } else { self.start + self.size };
+        let mut places = (self.start as usize..self.buffer.length().min(end as usize)).zip(walk);
+        places
+            .try_fold(0, |count, (index, frame)| walking::store(thread, self.buffer, index, frame).map(|()| count + 1))
+    }
+}
+
+fn begin(thread: &mut Thread, arguments: &[Value]) -> JResult<Value> {
+    let (this, mode, skip, batch) =
+        (arguments[0], arguments[1].int(), arguments[2].int(), Batch::of(thread, arguments)?);
     let own = [walking::WALKER.load(thread)?, walking::TRAVERSAL.load(thread)?];
     let frames = java_frames(thread).skip_while(|frame| own.iter().any(|&own| frame.method().class.is_subtype_of(own)));
     let shows_hidden = mode & (SHOW_HIDDEN | FOR_CALLER_CLASS) == SHOW_HIDDEN;
@@ -39,28 +70,17 @@ fn begin(thread: &mut Thread, this: Obj, mode: i64, skip: i32, count: i32, start
         return Err(thread.throw(&errors::UNSUPPORTED_OPERATION, message));
     }
     let mut walk: Walk = &mut frames;
-    let end = fill(thread, walk, count, start, buffer)?;
-    let anchor = &raw mut walk as i64;
-    walking::CONSUME.call(thread, &[this.into(), anchor.into(), skip.into(), count.into(), start.into(), end.into()])
+    let count = batch.fill(thread, walk)?;
+    let (anchor, size) = (&raw mut walk as i64, if walking::counts_frames() { count } else { batch.size });
+    let [skip, size, start, end] = [skip, size, batch.start, batch.start + count].map(Value::from);
+    walking::CONSUME.call(thread, &[this, anchor.into(), skip, size, start, end])
 }
 
-fn fetch(thread: &mut Thread, _: Obj, _mode: i64, anchor: i64, count: i32, start: i32, buffer: Obj) -> JResult<i32> {
+fn fetch(thread: &mut Thread, arguments: &[Value]) -> JResult<Value> {
+    let (anchor, batch) = (arguments[2].bits(), Batch::of(thread, arguments)?);
     // SAFETY: the anchor is a local of `begin`, which is further down this thread's stack.
-    fill(thread, unsafe { &mut **(anchor as *mut Walk) }, count, start, buffer)
-}
-
-/// Stores up to `count` frames, as classes or in the buffer's frame objects, and returns the index after the last.
-fn fill(thread: &mut Thread, walk: Walk, count: i32, start: i32, buffer: Obj) -> JResult<i32> {
-    let holds_classes = buffer.class().component == Some(known::CLASS.load(thread)?);
-    let mut end = start;
-    for (index, frame) in (start as usize..buffer.length()).zip(walk.take(count as usize)) {
-        match buffer.element(thread, index).filter(|_| !holds_classes) {
-            Some(info) => walking::record(thread, info, frame),
-            None => buffer.set_element(index, frame.method().class),
-        }
-        end += 1;
-    }
-    Ok(end)
+    let count = batch.fill(thread, unsafe { &mut **(anchor as *mut Walk) })?;
+    Ok(if walking::counts_frames() { count } else { batch.start + count }.into())
 }
 
 fn describe(thread: &mut Thread, element: Obj, info: Obj) -> JResult<()> {

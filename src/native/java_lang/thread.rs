@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::object::timeout;
 use crate::jdk::known::{self, errors};
-use crate::jdk::{threads, traces};
+use crate::jdk::{scoped_values, threads, traces};
 use crate::native::{natives, nothing};
 use crate::runtime::frames::{JavaFrame, java_frames};
-use crate::runtime::{JResult, Obj, Thread, array_class};
+use crate::runtime::{JResult, Obj, Thread, array_class, vm};
 
 natives! {
     "java/lang/Thread" {
@@ -30,6 +30,11 @@ natives! {
         "setPriority0" "(I)V" => nothing;
         "setNativeName" "(Ljava/lang/String;)V" => nothing;
         "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => nothing;
+        "getNextThreadIdOffset" "()J" => |_: &mut Thread| vm().core.next_thread_id.as_ptr() as i64;
+        "findScopedValueBindings" "()Ljava/lang/Object;" => scoped_values::bindings_on_stack;
+        "scopedValueCache" "()[Ljava/lang/Object;" =>
+            |thread: &mut Thread| scoped_values::CACHE.get(thread, thread.java_thread()?);
+        "setScopedValueCache" "([Ljava/lang/Object;)V" => set_scoped_value_cache;
         "stop0" "(Ljava/lang/Object;)V" => stop;
         "suspend0" "()V" => suspend;
         "resume0" "()V" => nothing;
@@ -54,6 +59,10 @@ fn is_interrupted(_: &mut Thread, this: Obj, clear: bool) -> bool {
         known::THREAD_INTERRUPTED.set(this, false);
     }
     is_set
+}
+
+fn set_scoped_value_cache(thread: &mut Thread, cache: Option<Obj>) -> JResult<()> {
+    thread.non_null(thread.java_thread()).map(|own| scoped_values::CACHE.set(own, cache))
 }
 
 fn all_threads(thread: &mut Thread) -> JResult<Obj> {
