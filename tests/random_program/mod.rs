@@ -55,7 +55,7 @@ const COMPOUND_STATEMENTS: &[&str] = &[
     "{ int k$# = $I & 7; do { $S if ($B) break; } while (--k$# > 0); }",
     "for (int k$# = round == 9 ? 3000 : 2; k$# > 0; k$#--) { $i += $I; $l ^= $L; }",
     "switch ($I & 7) { case 0: $S case 1: $S break; case 2: case 3: case 4: case 5: $S break; default: $S }",
-    "switch ($I) { case -1: $S break; case 7: $S case 1000: $S }",
+    "switch ((int) $I) { case -1: $S break; case 7: $S case 1000: $S }",
     "try { $S $i += $N.checked($I); $S } catch (IllegalStateException e$#) { $S }",
     "try { $S $i += ints[$I % 18] / ($I & 15) + $N.next.i; } catch (RuntimeException e$#) { i3 += e$#.getClass().getName().length(); }",
     "try { $S $n = (Twice) $N; } catch (ClassCastException e$#) { $S } finally { $i += $I; }",
