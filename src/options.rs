@@ -20,6 +20,7 @@ pub struct Options {
     pub stack_size: Option<u64>,
     /// `-Xint`.
     pub interpret_only: bool,
+    pub verification: Verification,
     /// `-verbose`, which also sets `verbose_class`.
     pub verbose: bool,
     /// Print a line for each class loaded.
@@ -50,6 +51,16 @@ impl Stream {
             Stream::Stderr => io::stderr().write_all(lines.as_bytes()),
         };
     }
+}
+
+/// Which classes are verified.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verification {
+    None,
+    /// All but the JDK's own and the rest of the boot class path.
+    #[default]
+    Remote,
+    All,
 }
 
 /// Switches that make the VM's own bugs show.

@@ -17,6 +17,27 @@ pub struct Instruction<'a> {
     pub next: u32,
 }
 
+impl Instruction<'_> {
+    /// Whether control may pass straight to the next instruction.
+    #[inline]
+    pub fn falls_through(&self) -> bool {
+        use Opcode::*;
+        !matches!(self.opcode, Goto | Jsr | Ret | Tableswitch | Lookupswitch | Athrow)
+            && !(Ireturn..=Return).contains(&self.opcode)
+    }
+
+    /// Where the instruction may jump.
+    #[inline]
+    pub fn targets(&self) -> impl Iterator<Item = u32> {
+        let (first, switch) = match self.operand {
+            Operand::Target(target) => (Some(target), None),
+            Operand::Switch(switch) => (Some(switch.default), Some(switch)),
+            _ => (None, None),
+        };
+        first.into_iter().chain(switch.into_iter().flat_map(|switch| switch.cases().map(|(_, target)| target)))
+    }
+}
+
 /// Every target is absolute and inside the code, though perhaps not at the start of an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand<'a> {

@@ -21,7 +21,7 @@ mod pool;
 mod reader;
 mod stack_map;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 pub mod version;
 
 pub use attributes::{Attributes, BootstrapMethod, EnclosingMethod, InnerClass, MethodParameter, RecordComponent};

@@ -104,6 +104,8 @@ flags! {
         stack_size: Option<String> = Vm ["-Xss<size>"];
         /// only interpret; compile what is hot (the default); compile each method at its first call
         execution: Option<String> = Vm ["-Xint|-Xmixed|-Xcomp"];
+        /// verify no class; all but the JDK's own (the default); all
+        verification: Option<String> = Vm ["-Xverify:none|-noverify|-Xverify:remote|-Xverify:all|-Xverify|-verify"];
     }
     "Information" {
         /// print the JDK chosen, the class paths, and each class as it is loaded

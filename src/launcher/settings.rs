@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::cmd::{Cmd, CommandLine};
 use super::error::LaunchError;
-use crate::options::{AssertionDirective, AssertionScope, Assertions, Options, Stream, Stress};
+use crate::options::{AssertionDirective, AssertionScope, Assertions, Options, Stream, Stress, Verification};
 
 const KB: u64 = 1024;
 const MB: u64 = 1024 * KB;
@@ -26,6 +26,11 @@ pub fn options(line: &CommandLine) -> Result<Options, LaunchError> {
         initial_heap,
         stack_size: stack_size(cmd)?,
         interpret_only: cmd.execution.as_deref() == Some("-Xint"),
+        verification: match cmd.verification.as_deref() {
+            Some("-Xverify:none" | "-noverify") => Verification::None,
+            Some("-Xverify:remote") | None => Verification::Remote,
+            Some(_) => Verification::All,
+        },
         verbose: cmd.verbose,
         verbose_class: cmd.verbose || cmd.verbose_class,
         show_version: cmd.show_version.as_deref().map(stream_of),

@@ -1,7 +1,7 @@
 //! A loaded class, interface, array class or primitive type.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering};
 
 use super::arena::{self, Id, Link, Span};
 use super::table::Table;
@@ -73,6 +73,9 @@ pub struct Class {
     pub anonymous_host: Option<ClassId>,
     /// Hidden and VM-anonymous classes cannot be found by name.
     pub is_hidden: bool,
+    /// Whether the class is one of the JDK's own.
+    pub(super) is_trusted: bool,
+    pub(super) is_linked: AtomicBool,
     pub(super) next_in_loader: Link<Class>,
 }
 

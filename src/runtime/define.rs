@@ -1,7 +1,7 @@
 //! Turning a class file into a class (JVMS 5.3.5), and making array classes and the primitive types.
 
 use std::fmt::Display;
-use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
@@ -28,7 +28,7 @@ pub struct Definition<'a> {
     pub protection_domain: Option<Obj>,
     /// Where the bytes came from, for `-verbose:class`.
     pub source: &'a dyn Display,
-    /// The JDK's own classes are not checked for format errors.
+    /// The JDK's own classes are neither checked for format errors nor verified.
     pub trusted: bool,
     pub hidden: Option<Hidden>,
     /// Whether, if another thread defines the class first, that class is the result rather than an error.
@@ -197,6 +197,8 @@ impl Shape<'_> {
             nest_host: Link::new(),
             anonymous_host: None,
             is_hidden: false,
+            is_trusted: true,
+            is_linked: AtomicBool::new(true),
             next_in_loader: Link::new(),
         }
     }
@@ -268,6 +270,8 @@ fn build(
             attributes: stored(file.attributes.raw()),
             anonymous_host: hidden.anonymous_host,
             is_hidden: definition.hidden.is_some(),
+            is_trusted: definition.trusted,
+            is_linked: AtomicBool::new(false),
             ..shape.bare_class(id, placed.layout)
         };
         class.nest_host.set(hidden.nest_host);

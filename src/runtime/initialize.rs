@@ -34,6 +34,7 @@ impl ClassId {
 fn initialize(thread: &mut Thread, class: ClassId) -> JResult<()> {
     let serial = thread.serial;
     thread.check_stack()?;
+    class.link(thread)?;
     let is_ours = thread.blocking(|| {
         let mut transition = TRANSITION.lock();
         FINISHED.wait_while(&mut transition, |()| class.is_in(InitState::Initializing));

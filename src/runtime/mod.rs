@@ -1,7 +1,9 @@
 //! The run-time state of the VM: the method area, threads, and what the JVM specification asks of them.
 //!
-//! Classes come in through `loader` and `define`, are linked lazily by `resolve` and `select`, and are set up by
-//! `initialize`. Rust code holds objects through [`Obj`] handles; anything that takes `&mut Thread` may collect.
+//! Classes come in through `loader` and `define`, are verified by `link`, are resolved lazily by `resolve` and `select`,
+//! and are set up by `initialize`.
+//!
+//! Rust code holds objects through [`Obj`] handles; anything that takes `&mut Thread` may collect.
 
 pub mod access;
 mod allocate;
@@ -16,6 +18,7 @@ mod exception;
 pub mod frames;
 mod initialize;
 mod layout;
+mod link;
 mod loader;
 mod member;
 pub mod mirror;

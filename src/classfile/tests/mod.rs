@@ -1,4 +1,4 @@
-mod builder;
+pub mod builder;
 mod checks;
 mod instructions;
 mod mutation;

@@ -139,6 +139,7 @@ pub fn resolve(thread: &mut Thread, member: Obj, accessor: Option<ClassId>) -> J
         return Err(thread.throw(&errors::ILLEGAL_ARGUMENT, "nothing to resolve"));
     };
     let (named, name) = (owner.mirrored(), Symbol::intern(name.to_modified_utf8(thread)));
+    named.link(thread)?;
     let descriptor = descriptor_of(thread, member_type);
     if kind.is_field() {
         // The library checks access to fields itself.

@@ -133,6 +133,7 @@ fn is_listed(flags: AccessFlags, only_public: bool) -> bool {
 }
 
 fn declared_fields(thread: &mut Thread, this: ClassId, only_public: bool) -> JResult<Obj> {
+    this.link(thread)?;
     let fields: Vec<_> =
         this.fields.ids().filter(|field| !field.is_injected && is_listed(field.flags, only_public)).collect();
     let class = reflection::FIELD.load(thread)?;
@@ -152,6 +153,7 @@ fn declared_constructors(thread: &mut Thread, this: ClassId, only_public: bool) 
 }
 
 fn executables(thread: &mut Thread, kind: ClassId, owner: ClassId, wanted: impl Fn(&MethodId) -> bool) -> JResult<Obj> {
+    owner.link(thread)?;
     let methods: Vec<_> = owner.methods.ids().filter(wanted).collect();
     thread.new_object_array(kind, methods, |thread, method| reflection::new_executable(thread, method).map(Some))
 }

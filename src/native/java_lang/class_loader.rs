@@ -144,10 +144,7 @@ fn define_for_lookup(
     let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, anonymous_host: None });
     let class = Request { loader, name, domain, source: lookup.to_string() }.define(thread, &bytes, hidden)?;
     mirrors::CLASS_DATA.set(class.mirror(), data);
-    if initialize {
-        class.initialize(thread)?;
-    }
-    Ok(class)
+    if initialize { class.initialize(thread) } else { class.link(thread) }.map(|()| class)
 }
 
 /// Each element of `patches` that is not null takes the place of the constant with its index.
