@@ -18,6 +18,7 @@ known_classes! {
 
 known_fields! {
     BACKTRACE: Obj = THROWABLE."backtrace";
+    ORIGIN_IS_HIDDEN: bool = THROWABLE."vmOriginIsHidden";
     DEPTH: i32 = THROWABLE."depth";
     CLASS_OBJECT: Obj = ELEMENT."declaringClassObject";
     LOADER_NAME: Obj = ELEMENT."classLoaderName";
@@ -40,8 +41,9 @@ pub fn capture(thread: &mut Thread, throwable: Obj) -> JResult<()> {
     let class = throwable.class();
     let is_own = |frame: &JavaFrame, name| class.is_subtype_of(frame.method().class) && frame.method().name.is(name);
     let frames = java_frames(thread).skip_while(|frame| is_own(frame, "fillInStackTrace"));
-    let words: SmallVec<[u64; 128]> =
-        shown(frames.skip_while(|frame| is_own(frame, "<init>"))).map(JavaFrame::to_bits).collect();
+    let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
+    ORIGIN_IS_HIDDEN.set(throwable, frames.peek().is_some_and(|frame| frame.method().is_hidden()));
+    let words: SmallVec<[u64; 128]> = shown(frames).map(JavaFrame::to_bits).collect();
     BACKTRACE.set(throwable, Some(thread.new_primitive_array(BasicType::Long, &words)?));
     if DEPTH.exists() {
         DEPTH.set(throwable, words.len() as i32);
@@ -57,6 +59,11 @@ pub fn backtrace(thread: &Thread, holder: Obj) -> Option<Obj> {
 pub fn frame_at(thread: &Thread, backtrace: Obj, index: usize) -> Option<JavaFrame> {
     // SAFETY: only `capture` fills a backtrace, and reflection does not show the field.
     backtrace.elements(thread).get(index).map(|&bits| unsafe { JavaFrame::from_bits(bits) })
+}
+
+/// The frame in which a throwable was made, if its trace shows that.
+pub fn origin(thread: &Thread, throwable: Obj) -> Option<JavaFrame> {
+    frame_at(thread, backtrace(thread, throwable).filter(|_| !ORIGIN_IS_HIDDEN.get(throwable))?, 0)
 }
 
 pub fn new_element(thread: &mut Thread, frame: JavaFrame) -> JResult<Obj> {

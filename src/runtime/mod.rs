@@ -24,6 +24,7 @@ mod member;
 pub mod mirror;
 mod module;
 pub mod monitor;
+pub mod null_pointer;
 pub mod object;
 pub mod park;
 pub mod polymorphic;

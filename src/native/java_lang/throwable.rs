@@ -2,8 +2,8 @@
 
 use crate::jdk::known::errors;
 use crate::jdk::traces;
-use crate::native::{natives, null};
-use crate::runtime::{JResult, Obj, Thread};
+use crate::native::natives;
+use crate::runtime::{JResult, Obj, Thread, null_pointer, strings};
 
 natives! {
     "java/lang/Throwable" {
@@ -17,7 +17,7 @@ natives! {
             => describe_all;
     }
     "java/lang/NullPointerException" {
-        "getExtendedNPEMessage" "()Ljava/lang/String;" => null;
+        "getExtendedNPEMessage" "()Ljava/lang/String;" => null_pointer_message;
     }
 }
 
@@ -46,4 +46,9 @@ fn describe_all(thread: &mut Thread, elements: Obj, holder: Obj) -> JResult<()> 
             None => Ok(()),
         })
     })
+}
+
+fn null_pointer_message(thread: &mut Thread, this: Obj) -> JResult<Option<Obj>> {
+    let message = traces::origin(thread, this).and_then(|frame| null_pointer::message(frame.method(), frame.bci()));
+    message.map(|message| strings::from_str(thread, &message)).transpose()
 }
