@@ -9,5 +9,5 @@ fn main() -> anyhow::Result<ExitCode> {
         report(panic);
         process::abort()
     }));
-    rjvm::launcher::main(env::args_os().skip(1))
+    rjvm::launcher::main(env::args_os())
 }

@@ -54,7 +54,7 @@ impl Entry {
     }
 
     /// The accepted files of a directory, in the file system's order, which is the order that `java` searches in.
-    pub(super) fn files_in(directory: &Path, accept: impl Fn(&[u8]) -> bool) -> Vec<Entry> {
+    pub fn files_in(directory: &Path, accept: impl Fn(&[u8]) -> bool) -> Vec<Entry> {
         let files = fs::read_dir(or_working_directory(directory)).into_iter().flatten().map_while(Result::ok);
         let names = files.map(|file| file.file_name()).filter(|name| accept(name.as_bytes()));
         names.map(|name| Entry::at(directory.join(name))).collect()
@@ -81,7 +81,7 @@ impl Entry {
     }
 
     /// The entry as a list of paths, with wildcards expanded.
-    pub(super) fn to_path_list(&self) -> OsString {
+    pub fn to_path_list(&self) -> OsString {
         self.paths().join(OsStr::new(":"))
     }
 }

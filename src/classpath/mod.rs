@@ -94,6 +94,12 @@ impl ClasspathError {
 /// What the command line adds to the JDK's own classes.
 #[derive(Default)]
 pub struct Additions {
+    /// JDK 8's `-Xbootclasspath/p` and endorsed jars.
+    pub boot_prepend: Vec<Entry>,
+    /// JDK 8's `-Xbootclasspath`, which replaces the JDK's own boot jars.
+    pub boot: Option<Vec<Entry>>,
+    /// `--patch-module`, by module.
+    pub patches: Vec<(String, Vec<Entry>)>,
     /// `-Xbootclasspath/a`.
     pub boot_append: Vec<Entry>,
     /// `java.ext.dirs`, which replaces JDK 8's extension directories.
@@ -106,18 +112,22 @@ pub struct Classpath {
     boot: SearchPath,
     ext: SearchPath,
     user: SearchPath,
+    patches: Vec<(String, SearchPath)>,
     image: Option<Arc<Image>>,
 }
 
 impl Classpath {
     pub fn new(library: &ClassLibrary, additions: Additions) -> Classpath {
         let search = |tier, entries| SearchPath::new(Entry::Composite(entries), tier, library.release());
-        let mut boot = library.boot_entries();
-        boot.extend(additions.boot_append);
+        // The first classes are read before any module is defined.
+        let base_patch = additions.patches.iter().filter(|(module, _)| module == "java.base").flat_map(|(_, it)| it);
+        let first = base_patch.cloned().chain(additions.boot_prepend);
+        let boot = first.chain(additions.boot.unwrap_or_else(|| library.boot_entries())).chain(additions.boot_append);
         Classpath {
-            boot: search(Tier::Boot, boot),
+            boot: search(Tier::Boot, boot.collect()),
             ext: search(Tier::Extension, library.extension_entries(additions.extension_dirs)),
             user: search(Tier::User, additions.user),
+            patches: additions.patches.into_iter().map(|(module, it)| (module, search(Tier::Boot, it))).collect(),
             image: library.image().cloned(),
         }
     }
@@ -127,11 +137,13 @@ impl Classpath {
         class_file_name(name).map_or(Ok(None), |file| self.search_path(tier).read(&file))
     }
 
-    /// Reads a class from one module of the JDK's image, whichever loader the module belongs to.
+    /// Reads a class from one module of the JDK's image or from its patch, whichever loader the module belongs to.
     pub fn read_from_module(&self, module: &str, name: &str) -> Result<Option<Found>, ClasspathError> {
-        match (&self.image, class_file_name(name)) {
-            (Some(image), Some(file)) => image.read(module, &file),
-            _ => Ok(None),
+        let (Some(image), Some(file)) = (&self.image, class_file_name(name)) else { return Ok(None) };
+        let patch = self.patches.iter().find(|(patched, _)| patched == module);
+        match patch.map(|(_, patch)| patch.read(&file)).transpose()?.flatten() {
+            None => image.read(module, &file),
+            patched => Ok(patched),
         }
     }
 

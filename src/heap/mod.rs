@@ -32,13 +32,13 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use thiserror::Error;
 
-use crate::os::memory::{address_space_limit, physical_memory};
 use collector::Collector;
 pub use object::{
     ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_MASK, CONTENDED, HASH_OFFSET, HEADER_SIZE, LOCKED, Layout,
     LayoutKind, MIRROR_SIZE_OFFSET, MIRROR_STATIC_REFS_OFFSET, OBJECT_ALIGNMENT, REF_BYTES, REF_SHIFT, Ref,
 };
 pub use references::ReferenceOffsets;
+pub use space::LARGEST_HEAP;
 pub use tlab::Tlab;
 
 /// Objects of at most this size are always born young. Bigger ones may be born in either generation.
@@ -49,10 +49,10 @@ const SMALLEST_HEAP: u64 = 2 << 20;
 
 #[derive(Copy, Clone, Debug, Default)]
 pub struct HeapConfig {
-    /// `-Xmx`: by default a quarter of memory or of `RLIMIT_AS`. It is capped at what references reach.
-    pub max: Option<u64>,
+    /// `-Xmx`, which is capped at what references reach.
+    pub max: u64,
     /// `-Xms`: how full old space may get before it is collected at all.
-    pub initial: Option<u64>,
+    pub initial: u64,
     /// Audit the heap around each collection.
     pub verify: bool,
 }
@@ -118,9 +118,7 @@ pub struct Heap {
 impl Heap {
     /// Reserves the heap's addresses, and touches none of its pages.
     pub fn new(config: HeapConfig) -> Result<Heap, HeapError> {
-        let initial = config.initial.unwrap_or(0);
-        let default_max = || (physical_memory().min(address_space_limit().unwrap_or(u64::MAX)) / 4).max(initial);
-        let max = config.max.unwrap_or_else(default_max);
+        let HeapConfig { max, initial, .. } = config;
         if max < SMALLEST_HEAP {
             return Err(HeapError::TooSmall);
         }

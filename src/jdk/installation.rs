@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use crate::classpath::{ClassLibrary, ClasspathError};
 
+/// Where JDK 8 has the classes of its tools.
+pub const TOOLS_JAR: &str = "lib/tools.jar";
 const RELEASES: RangeInclusive<u16> = 8..=25;
 /// Where `java.home` may be in what a user calls a JDK: itself, JDK 8's runtime, or inside a conda environment.
 const HOMES: [&str; 3] = [".", "jre", "lib/jvm"];
@@ -63,6 +65,15 @@ impl Jdk {
 
     pub fn has_modules(&self) -> bool {
         self.release >= 9
+    }
+
+    pub fn runs_source_files(&self) -> bool {
+        self.release >= 11
+    }
+
+    /// The folder of the tools' `bin`: on JDK 8 the one around `jre`, unless that is all there is.
+    pub fn root(&self) -> &Path {
+        self.home.parent().filter(|root| !self.has_modules() && root.join(TOOLS_JAR).is_file()).unwrap_or(&self.home)
     }
 
     /// `java.class.path` when nothing sets it. Both values mean the working directory.

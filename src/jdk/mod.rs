@@ -22,5 +22,6 @@ pub mod security;
 pub mod signals;
 pub mod strings;
 pub mod threads;
+pub mod tools;
 pub mod traces;
 pub mod walking;

@@ -5,10 +5,8 @@ use smallvec::SmallVec;
 use super::known::{CLASS_LOADER, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE, known_classes, known_fields};
 use crate::classfile::BasicType;
 use crate::runtime::frames::{JavaFrame, java_frames};
-use crate::runtime::{JResult, MethodId, Obj, Symbol, Thread, strings};
+use crate::runtime::{JResult, MethodId, Obj, Symbol, Thread, strings, vm};
 
-/// As on HotSpot.
-const DEEPEST_TRACE: usize = 1024;
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
 
@@ -33,7 +31,8 @@ known_fields! {
 
 /// The frames that a trace shows.
 pub fn shown(frames: impl Iterator<Item = JavaFrame>) -> impl Iterator<Item = JavaFrame> {
-    frames.filter(|frame| !frame.method().is_hidden()).take(DEEPEST_TRACE)
+    let deepest = usize::try_from(vm().options.flags.deepest_trace).ok().filter(|&depth| depth > 0);
+    frames.filter(|frame| !frame.method().is_hidden()).take(deepest.unwrap_or(usize::MAX))
 }
 
 /// Records the calling thread's frames in `throwable`, from the one that made it.

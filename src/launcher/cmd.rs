@@ -1,19 +1,16 @@
-//! The command line as it was typed, and the one table of flags that parsing and help share.
-//!
-//! clap does not read `java`'s single-dash spellings, so a pass over the words up to the main class looks each one up
-//! in the table and rewrites it as `--field=value`.
+//! The options as they were typed, and the one table of them that parsing and help share.
 
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use clap::Parser;
 
-use super::error::LaunchError;
 use super::spelling::{self, Match};
+use crate::options::flags::Flags;
 
 /// Whom a flag is addressed to.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
     Launcher,
     /// The launcher, and no option can follow it.
     Last,
@@ -22,15 +19,30 @@ enum Role {
     Modules,
     /// The module system, and no option can follow it.
     MainModule,
+    /// The launcher, about the module system.
+    ModuleQuery,
+    /// The boot class path, which only JDK 8 lets one replace.
+    BootPath,
+    Unknown,
 }
 
-struct Flag {
-    field: &'static str,
-    role: Role,
+impl Role {
+    pub fn is_last(self) -> bool {
+        matches!(self, Role::Last | Role::MainModule)
+    }
+
+    pub fn is_for_vm(self) -> bool {
+        matches!(self, Role::Vm | Role::Modules | Role::BootPath)
+    }
+}
+
+pub struct Flag {
+    pub field: &'static str,
+    pub role: Role,
     /// As help shows them, which is also how [`spelling`] reads them.
     spellings: &'static [&'static str],
     /// Completes "-flag requires" when the next word should be a value and is not.
-    requires: &'static str,
+    pub requires: &'static str,
     help: &'static str,
 }
 
@@ -69,6 +81,14 @@ flags! {
         jre: Option<PathBuf> = Launcher ["-Xjre <path>"] requires "the path of a JDK";
         /// more entries for the boot class path
         boot_append: Vec<OsString> = Vm ["-Xbootclasspath/a:<path>"];
+        /// entries before the boot class path, on JDK 8
+        boot_prepend: Vec<OsString> = BootPath ["-Xbootclasspath/p:<path>"];
+        /// the whole boot class path, on JDK 8
+        boot_path: Option<OsString> = BootPath ["-Xbootclasspath:<path>"];
+        /// run a source file of this release, whatever its name
+        source: Option<OsString> = ModuleQuery ["--source <release>"] requires "source version";
+        /// take the words that start with @ as they are, from here on
+        no_argument_files: bool = Launcher ["--disable-@files"];
     }
     "Modules" {
         /// run a module's main class, or the class after the slash
@@ -87,6 +107,31 @@ flags! {
             requires "modules to be specified";
         /// let a module read the targets
         add_reads: Vec<OsString> = Modules ["--add-reads <module>=<target>,..."] requires "modules to be specified";
+        /// modules that replace the JDK's upgradeable ones
+        upgrade_module_path: Option<OsString> = Modules ["--upgrade-module-path <path>"]
+            requires "module path specification";
+        /// see only these modules and what they require
+        limit_modules: Option<OsString> = Modules ["--limit-modules <module>,..."] requires "modules to be specified";
+        /// classes and resources that come before a module's own
+        patch_module: Vec<OsString> = Modules ["--patch-module <module>=<path>"] requires "modules to be specified";
+        /// let modules use JNI and foreign functions without a warning
+        enable_native_access: Vec<OsString> = Modules ["--enable-native-access <module>,..."]
+            requires "modules to be specified";
+        /// allow, warn or deny when other modules do
+        illegal_native_access: Option<OsString> = Modules ["--illegal-native-access=<mode>"];
+        /// permit, warn, debug or deny deep reflection on the JDK, up to JDK 16
+        illegal_access: Option<OsString> = Modules ["--illegal-access=<mode>"];
+        /// allow, warn, debug or deny when sun.misc.Unsafe accesses memory
+        unsafe_access: Option<OsString> = Modules ["--sun-misc-unsafe-memory-access=<mode>"];
+        /// list the observable modules and exit
+        list_modules: bool = ModuleQuery ["--list-modules"];
+        /// describe a module and exit
+        describe_module: Option<OsString> = ModuleQuery ["-d <module>", "--describe-module <module>"]
+            requires "module name";
+        /// check the module path and exit
+        validate_modules: bool = ModuleQuery ["--validate-modules"];
+        /// print how the modules are resolved
+        show_module_resolution: bool = Modules ["--show-module-resolution"];
     }
     "Running" {
         /// set a system property
@@ -97,15 +142,25 @@ flags! {
         /// enable or disable assertions in the JDK's boot classes
         system_assertions: Option<String> = Vm ["-esa|-enablesystemassertions|-dsa|-disablesystemassertions"];
         /// the largest heap, like 512m or 2g
-        max_heap: Option<String> = Vm ["-Xmx<size>"];
+        max_heap: Option<String> = Vm ["-Xmx<size>", "-mx<size>", "-XX:MaxHeapSize=<size>"];
         /// the initial heap
-        initial_heap: Option<String> = Vm ["-Xms<size>"];
+        initial_heap: Option<String> = Vm ["-Xms<size>", "-ms<size>", "-XX:InitialHeapSize=<size>"];
         /// the stack of each thread
-        stack_size: Option<String> = Vm ["-Xss<size>"];
+        stack_size: Option<String> = Vm ["-Xss<size>", "-ss<size>"];
         /// only interpret; compile what is hot (the default); compile each method at its first call
         execution: Option<String> = Vm ["-Xint|-Xmixed|-Xcomp"];
         /// verify no class; all but the JDK's own (the default); all
         verification: Option<String> = Vm ["-Xverify:none|-noverify|-Xverify:remote|-Xverify:all|-Xverify|-verify"];
+        /// allow the preview features of the JDK's release
+        enable_preview: bool = Modules ["--enable-preview"];
+        /// whether finalize methods run
+        finalization: Option<String> = Modules ["--finalization=enabled|--finalization=disabled"];
+        /// leave the signals that end a process alone
+        reduce_signals: bool = Vm ["-Xrs"];
+        /// load the main class, but do not run it
+        dry_run: bool = Launcher ["--dry-run"];
+        /// make a JDK-shaped folder in which java, javac and the other tools are rjvm, and exit
+        make_home: Option<PathBuf> = Launcher ["--make-home <folder>"] requires "the path of a folder";
     }
     "Information" {
         /// print the JDK chosen, the class paths, and each class as it is loaded
@@ -116,8 +171,12 @@ flags! {
         version: Option<String> = Last ["-version|--version"];
         /// print the version and go on; with two dashes, to standard output
         show_version: Option<String> = Launcher ["-showversion|--show-version"];
+        /// print the JDK's version on one line and exit; with two dashes, to standard output
+        full_version: Option<String> = Last ["-fullversion|--full-version"];
+        /// print settings and go on: all, vm, properties, locale and so on
+        show_settings: Option<String> = Launcher ["-XshowSettings[:<kind>]"];
         /// print this help and exit; with two dashes, to standard output
-        help: Option<String> = Last ["-?|-h|-help|--help"];
+        help: Option<String> = Last ["-?|-h|-help|--help|-X|--help-extra"];
     }
     "Testing rjvm" {
         /// collect garbage at every nth allocation
@@ -139,13 +198,20 @@ flags! {
     }
     "Accepted for compatibility" {
         /// no effect: there is one VM
-        vm_kind: Option<String> = Launcher ["-server|-client"];
+        vm_kind: Option<String> = Launcher ["-server|-client|-d64"];
         /// no effect: there is no class data sharing archive
         share: Option<String> = Vm ["-Xshare:<mode>"];
         /// no effect: the collector sizes the young generation
         young_size: Option<String> = Vm ["-Xmn<size>"];
-        /// no effect: exceptions always have their stack traces
-        omit_stack_trace: Option<bool> = Vm ["-XX:±OmitStackTraceInFastThrow"];
+        /// no effect: HotSpot's logs, checks and switches
+        hotspot_only: Option<String> = Vm [
+            "-Xlog[:<what>]", "-Xloggc[:<file>]", "-verbose:gc|-verbosegc|-verbose:jni|-verbose:module",
+            "-Xbatch|-Xcheck:jni|-Xdebug|-Xdiag|-Xfuture|-Xincgc|-Xnoagent|-Xnoclassgc|-noclassgc", "-splash[:<image>]"
+        ];
+        /// refused: native agents, debuggers among them, need JVMTI
+        native_agent: Option<OsString> = Vm ["-agentlib:<name>", "-agentpath:<path>", "-Xrun<name>"];
+        /// HotSpot's flags: those below take effect, and the tuning flags of start scripts have none
+        hotspot_flags: Vec<String> = Vm ["-XX:<flag>"];
     }
 }
 
@@ -153,8 +219,10 @@ const USAGE: &str = "\
 Usage: rjvm [options] <class> [args...]
        rjvm [options] -jar <file> [args...]
        rjvm [options] -m <module>[/<class>] [args...]
+       rjvm [options] <file>.java [args...]
 
 Everything after the class, file or module is passed to the program.
+Before that, @<file> stands for the words in the file.
 ";
 
 pub fn help() -> String {
@@ -165,66 +233,19 @@ pub fn help() -> String {
             text += &format!("  {}\n       {}\n", flag.spellings.join(", ").replace('|', ", "), flag.help);
         }
     }
+    text += "\nHotSpot's flags, as -XX:+<name>, -XX:-<name> or -XX:<name>=<value>:\n";
+    text.extend(Flags::HELP.iter().map(|(name, help)| format!("  {name}\n       {help}\n")));
     text
 }
 
-/// A whole command line.
-#[derive(Debug)]
-pub struct CommandLine {
-    pub cmd: Cmd,
-    /// The options that are the VM's rather than the launcher's.
-    pub vm_arguments: Vec<OsString>,
-    /// The first option that needs a module system.
-    pub module_option: Option<OsString>,
-    /// The words after the options.
-    pub operands: Vec<OsString>,
-}
-
-impl CommandLine {
-    /// Parses the words after the executable's name.
-    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<CommandLine, LaunchError> {
-        let is_option = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
-        let mut words = words.into_iter().peekable();
-        let (mut rewritten, mut vm_arguments, mut module_option) = (Vec::new(), Vec::new(), None);
-        while let Some(word) = words.next_if(is_option) {
-            let (flag, found) = look_up(&word).ok_or_else(|| LaunchError::unrecognized(&word))?;
-            let long = OsString::from(["--", flag.field].concat());
-            let (for_clap, for_vm) = match found {
-                Match::Switch => (long, word.clone()),
-                Match::Value(value) => (assignment(&long, value), word.clone()),
-                Match::ValueFollows => {
-                    let missing = || LaunchError::MissingValue { option: word.clone(), requires: flag.requires };
-                    let value = words.next_if(|next| !is_option(next)).ok_or_else(missing)?;
-                    (assignment(&long, &value), assignment(flag.long_spelling().as_ref(), &value))
-                }
-            };
-            rewritten.push(for_clap);
-            if matches!(flag.role, Role::Vm | Role::Modules) {
-                vm_arguments.push(for_vm);
-            }
-            if matches!(flag.role, Role::Modules | Role::MainModule) {
-                module_option.get_or_insert(word);
-            }
-            if matches!(flag.role, Role::Last | Role::MainModule) {
-                break;
-            }
-        }
-        Ok(CommandLine { cmd: Cmd::try_parse_from(rewritten)?, vm_arguments, module_option, operands: words.collect() })
-    }
-}
-
 impl Flag {
-    fn long_spelling(&self) -> &'static str {
+    pub fn long_spelling(&self) -> &'static str {
         let names = self.spellings.iter().filter_map(|spelling| Some(spelling.split_once(' ')?.0));
         names.max_by_key(|name| name.len()).unwrap_or_default()
     }
 }
 
-fn look_up(word: &OsStr) -> Option<(&'static Flag, Match<'_>)> {
+pub fn look_up(word: &OsStr) -> Option<(&'static Flag, Match<'_>)> {
     let mut flags = SECTIONS.iter().flat_map(|(_, flags)| *flags);
     flags.find_map(|flag| Some((flag, flag.spellings.iter().find_map(|spelling| spelling::matches(spelling, word))?)))
-}
-
-fn assignment(name: &OsStr, value: &OsStr) -> OsString {
-    [name, value].join(OsStr::new("="))
 }

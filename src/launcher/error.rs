@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use super::cmd;
 use super::find_jdk::Origin;
+use super::words::LARGEST_FILE_MEGABYTES;
 use crate::jdk::installation::JdkError;
 use crate::options::Stream;
+use crate::options::flags::Problem;
 
 const FATAL: &str = "\
 Error: Could not create the Java Virtual Machine.
@@ -24,7 +26,19 @@ pub enum LaunchError {
     #[error("{0}{FATAL}")]
     BadEncoding(#[from] clap::Error),
     #[error("Error occurred during initialization of VM\n{0}")]
-    BadHeap(&'static str),
+    CannotStart(String),
+    #[error("Error: could not open `{}'", .0.display())]
+    MissingArgumentFile(PathBuf),
+    #[error("Error: the argument file {} is larger than {LARGEST_FILE_MEGABYTES} MB", .0.display())]
+    HugeArgumentFile(PathBuf),
+    #[error("Error: Unmatched quote in environment variable {0}")]
+    UnmatchedQuote(&'static str),
+    #[error("Error: Option {} is not allowed in environment variable {}", .0.display(), .1)]
+    NotInVariable(OsString, &'static str),
+    #[error("Error: Cannot specify main class in environment variable {0}")]
+    ClassInVariable(&'static str),
+    #[error("Error: cannot make a home: {0:#}")]
+    CannotMakeHome(anyhow::Error),
     #[error("Error: Unable to access jarfile {}", .0.display())]
     MissingJar(PathBuf),
     #[error("Error: Invalid or corrupt jarfile {}", .0.display())]
@@ -43,15 +57,22 @@ pub enum LaunchError {
 
 impl LaunchError {
     pub(super) fn unrecognized(option: &OsStr) -> LaunchError {
-        let option = option.to_string_lossy();
-        LaunchError::BadOption(match option.strip_prefix("-XX:") {
-            Some(name) => format!("Unrecognized VM option '{}'", name.trim_start_matches(['+', '-'])),
-            None => format!("Unrecognized option: {option}"),
-        })
+        LaunchError::BadOption(format!("Unrecognized option: {}", option.display()))
+    }
+
+    /// `flag` is what follows `-XX:`.
+    pub(super) fn bad_flag(flag: &str, problem: Problem) -> LaunchError {
+        let complaint = match problem {
+            Problem::Unknown => "Unrecognized",
+            Problem::NeedsSign => "Missing +/- setting for",
+            Problem::NeedsValue => "Unexpected +/- setting in",
+            Problem::BadValue => "Improperly specified",
+        };
+        LaunchError::BadOption(format!("{complaint} VM option '{}'", flag.trim_start_matches(['+', '-'])))
     }
 
     /// Where `java` prints this message.
     pub(super) fn stream(&self) -> Stream {
-        if matches!(self, LaunchError::BadHeap(_)) { Stream::Stdout } else { Stream::Stderr }
+        if matches!(self, LaunchError::CannotStart(_)) { Stream::Stdout } else { Stream::Stderr }
     }
 }

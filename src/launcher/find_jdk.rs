@@ -15,6 +15,7 @@ const DEFAULT_NAMES: [&str; 3] = ["default-java", "default", "java"];
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Origin {
     Option,
+    MadeHome,
     WorkingDirectory,
     JavaHome,
     Path,
@@ -25,6 +26,7 @@ impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Origin::Option => "named by -Xjre",
+            Origin::MadeHome => "the home that this java is in",
             Origin::WorkingDirectory => "./jre, beside the program",
             Origin::JavaHome => "named by JAVA_HOME",
             Origin::Path => "home of the java on PATH",
@@ -46,6 +48,9 @@ pub fn find_jdk(
     };
     if let Some(path) = option {
         return named(path, Origin::Option);
+    }
+    if let Some(path) = &environment.made_home {
+        return named(path, Origin::MadeHome);
     }
     if let Some(directory) = &environment.working_dir
         && directory.join("jre").is_dir()

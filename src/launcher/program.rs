@@ -10,7 +10,7 @@ use super::cmd::Cmd;
 use super::error::LaunchError;
 use super::settings::stream_of;
 use crate::classpath::{self, Archive, Entry};
-use crate::options::Stream;
+use crate::jdk::program::Query;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Program {
@@ -20,36 +20,34 @@ pub enum Program {
     Jar(PathBuf),
     /// `module` or `module/class`.
     Module(OsString),
-    Version {
-        to_stdout: bool,
-    },
+    /// A source file, which the JDK's compiler is to run.
+    Source(PathBuf),
+    Query(Query),
 }
 
 impl Program {
-    /// Takes the main class or the jar from the front of `operands`, where there must be one.
-    pub(super) fn choose(cmd: &Cmd, operands: &mut impl Iterator<Item = OsString>) -> Result<Program, LaunchError> {
-        if let Some(option) = &cmd.version {
-            return Ok(Program::Version { to_stdout: stream_of(option) == Stream::Stdout });
+    /// What the options name, or else the first of the words after them.
+    pub(super) fn choose(cmd: &Cmd, operand: Option<&OsString>) -> Result<Program, LaunchError> {
+        let query = (cmd.version.as_deref().map(|option| Query::Version(stream_of(option))))
+            .or(cmd.full_version.as_deref().map(|option| Query::FullVersion(stream_of(option))))
+            .or(cmd.list_modules.then_some(Query::Modules))
+            .or(cmd.describe_module.clone().map(Query::Module))
+            .or((cmd.validate_modules || cmd.make_home.is_some()).then_some(Query::Nothing));
+        if let Some(query) = query {
+            return Ok(Program::Query(query));
         }
         if let Some(module) = &cmd.module {
             return Ok(Program::Module(module.clone()));
         }
-        match (operands.next(), cmd.jar) {
+        let is_source = |name: &OsString| name.as_encoded_bytes().ends_with(b".java") && Path::new(name).exists();
+        match (operand.cloned(), cmd.jar) {
+            (Some(file), false) if cmd.source.is_some() || is_source(&file) => Ok(Program::Source(file.into())),
             (Some(class), false) => Ok(Program::Class(class)),
             (Some(jar), true) => Ok(Program::Jar(jar.into())),
             (None, false) => Err(LaunchError::NoProgram),
             (None, true) => {
                 Err(LaunchError::MissingValue { option: "-jar".into(), requires: "jar file specification" })
             }
-        }
-    }
-
-    /// The class, jar or module as typed.
-    pub(super) fn name(&self) -> Option<&OsStr> {
-        match self {
-            Program::Class(name) | Program::Module(name) => Some(name),
-            Program::Jar(path) => Some(path.as_os_str()),
-            Program::Version { .. } => None,
         }
     }
 
@@ -70,9 +68,9 @@ impl Program {
                 let entries = Entry::parse_list(class_path.unwrap_or_default());
                 classpath::holder_of(entries, &name.to_string_lossy().replace('.', "/")).is_some_and(|at| is_under(&at))
             }
-            Program::Jar(path) => is_under(path),
+            Program::Jar(path) | Program::Source(path) => is_under(path),
             Program::Module(_) => module_path.is_some_and(|list| env::split_paths(list).all(|path| is_under(&path))),
-            Program::Version { .. } => false,
+            Program::Query(_) => false,
         }
     }
 }

@@ -36,17 +36,14 @@ fn main_thread(thread: &mut Thread, program: &Program, arguments: &[OsString]) -
 }
 
 fn run_program(thread: &mut Thread, program: &Program, arguments: &[OsString]) -> JResult<()> {
+    program::announce(thread)?;
     let (mode, name) = match program {
-        Program::Version { to_stdout } => {
-            return program::print_version(thread, if *to_stdout { Stream::Stdout } else { Stream::Stderr });
-        }
+        Program::Query(query) => return program::answer(thread, query),
+        Program::Source(_) => (Mode::Module, program::source_launcher().as_ref()),
         Program::Class(name) => (Mode::Class, name.as_os_str()),
         Program::Jar(path) => (Mode::Jar, path.as_os_str()),
         Program::Module(name) => (Mode::Module, name.as_os_str()),
     };
-    if let Some(stream) = vm().options.show_version {
-        program::print_version(thread, stream)?;
-    }
     let class = program::load_main_class(thread, mode, name)?;
     program::call_main(thread, class, arguments)
 }

@@ -4,27 +4,31 @@ use std::ffi::{OsStr, OsString};
 use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 
-use super::cmd::{Cmd, CommandLine};
+use super::cmd::Cmd;
 use super::error::LaunchError;
+use super::line::CommandLine;
+use super::sizes;
+use crate::options::flags::{Flags, Problem};
 use crate::options::{AssertionDirective, AssertionScope, Assertions, Options, Stream, Stress, Verification};
 
-const KB: u64 = 1024;
-const MB: u64 = 1024 * KB;
-const MIN_MAX_HEAP: u64 = 2 * MB;
-const MIN_INITIAL_HEAP: u64 = MB;
-const MIN_STACK: u64 = 136 * KB;
-const MAX_STACK: u64 = 1024 * MB;
-
-pub fn options(line: &CommandLine) -> Result<Options, LaunchError> {
+/// `unknown` has the options that were left out of the line.
+pub fn options(line: &CommandLine, unknown: &[OsString]) -> Result<Options, LaunchError> {
     let cmd = &line.cmd;
-    let (max_heap, initial_heap) = heap_sizes(cmd)?;
+    let flags = flags(cmd, unknown)?;
+    if let Some(agent) = &cmd.native_agent {
+        let reason =
+            format!("rjvm cannot load the native agent {}: it has no JVMTI", split_at(agent, b'=').0.display());
+        return Err(LaunchError::CannotStart(reason));
+    }
     Ok(Options {
-        properties: properties(cmd),
-        vm_arguments: line.vm_arguments.clone(),
+        properties: properties(cmd, &flags),
+        vm_arguments: line.vm_arguments(),
         assertions: assertions(cmd),
-        max_heap,
-        initial_heap,
-        stack_size: stack_size(cmd)?,
+        flags,
+        enable_preview: cmd.enable_preview,
+        skips_finalizers: cmd.finalization.as_ref().is_some_and(|option| option.ends_with("disabled")),
+        show_settings: cmd.show_settings.clone(),
+        dry_run: cmd.dry_run,
         interpret_only: cmd.execution.as_deref() == Some("-Xint"),
         verification: match cmd.verification.as_deref() {
             Some("-Xverify:none" | "-noverify") => Verification::None,
@@ -43,15 +47,48 @@ pub fn stream_of(option: &str) -> Stream {
     if option.starts_with("--") { Stream::Stdout } else { Stream::Stderr }
 }
 
-fn properties(cmd: &Cmd) -> Vec<(OsString, OsString)> {
+fn flags(cmd: &Cmd, unknown: &[OsString]) -> Result<Flags, LaunchError> {
+    let mut flags = Flags::default();
+    let problems: Vec<_> = cmd.hotspot_flags.iter().filter_map(|flag| Some((flag, flags.set(flag).err()?))).collect();
+    if let Some(option) = unknown.first().filter(|_| !flags.ignores_unknown) {
+        return Err(LaunchError::unrecognized(option));
+    }
+    if let Some((flag, problem)) =
+        problems.into_iter().find(|(_, it)| *it != Problem::Unknown || !flags.ignores_unknown)
+    {
+        return Err(LaunchError::bad_flag(flag, problem));
+    }
+    flags.reduces_signals |= cmd.reduce_signals;
+    sizes::settle(cmd, &mut flags).map(|()| flags)
+}
+
+/// The `-D` options, and the properties by which the library learns of other options.
+fn properties(cmd: &Cmd, flags: &Flags) -> Vec<(OsString, OsString)> {
     let mut properties: Vec<_> = cmd.properties.iter().map(|definition| split_at(definition, b'=')).collect();
-    properties.extend(cmd.module.iter().map(|main| ("jdk.module.main".into(), split_at(main, b'/').0)));
-    properties.extend(cmd.module_path.iter().map(|path| ("jdk.module.path".into(), path.clone())));
+    let if_set = |is_set: bool| is_set.then(|| "true".into());
+    let if_given = |flag, value: i128| flags.was_given(flag).then(|| value.to_string().into());
+    let single = [
+        ("jdk.module.main", cmd.module.as_ref().map(|main| split_at(main, b'/').0)),
+        ("jdk.module.path", cmd.module_path.clone()),
+        ("jdk.module.upgrade.path", cmd.upgrade_module_path.clone()),
+        ("jdk.module.limitmods", cmd.limit_modules.clone()),
+        ("jdk.module.illegalAccess", cmd.illegal_access.clone()),
+        ("jdk.module.illegal.native.access", cmd.illegal_native_access.clone()),
+        ("jdk.module.validation", if_set(cmd.validate_modules)),
+        ("jdk.module.showModuleResolution", if_set(cmd.show_module_resolution)),
+        ("jdk.internal.javac.source", cmd.source.clone()),
+        ("sun.misc.unsafe.memory.access", cmd.unsafe_access.clone()),
+        ("sun.nio.MaxDirectMemorySize", if_given("MaxDirectMemorySize", flags.max_direct_memory.into())),
+        ("java.lang.Integer.IntegerCache.high", if_given("AutoBoxCacheMax", flags.largest_cached_box.into())),
+    ];
+    properties.extend(single.into_iter().filter_map(|(name, value)| Some((name.into(), value?))));
     for (name, values) in [
         ("addmods", &cmd.add_modules),
         ("addopens", &cmd.add_opens),
         ("addexports", &cmd.add_exports),
         ("addreads", &cmd.add_reads),
+        ("patch", &cmd.patch_module),
+        ("enable.native.access", &cmd.enable_native_access),
     ] {
         let numbered = (0..).map(|number| format!("jdk.module.{name}.{number}").into());
         properties.extend(numbered.zip(values.iter().cloned()));
@@ -60,7 +97,7 @@ fn properties(cmd: &Cmd) -> Vec<(OsString, OsString)> {
 }
 
 /// What precedes and what follows the first separator.
-fn split_at(text: &OsStr, separator: u8) -> (OsString, OsString) {
+pub fn split_at(text: &OsStr, separator: u8) -> (OsString, OsString) {
     let mut parts = text.as_bytes().splitn(2, |&byte| byte == separator);
     let mut part = || OsStr::from_bytes(parts.next().unwrap_or_default()).to_owned();
     (part(), part())
@@ -85,31 +122,6 @@ fn assertions(cmd: &Cmd) -> Assertions {
     assertions
 }
 
-fn heap_sizes(cmd: &Cmd) -> Result<(Option<u64>, Option<u64>), LaunchError> {
-    let max = checked(&cmd.max_heap, "Invalid maximum heap size: -Xmx", |text| size(text).filter(|size| *size > 0))?;
-    let initial = checked(&cmd.initial_heap, "Invalid initial heap size: -Xms", size)?.filter(|size| *size > 0);
-    match (max, initial) {
-        (Some(..MIN_MAX_HEAP), _) => Err(LaunchError::BadHeap("Too small maximum heap")),
-        (_, Some(..MIN_INITIAL_HEAP)) => Err(LaunchError::BadHeap("Too small initial heap")),
-        (Some(max), Some(initial)) if initial > max => {
-            Err(LaunchError::BadHeap("Initial heap size set to a larger value than the maximum heap size"))
-        }
-        sizes => Ok(sizes),
-    }
-}
-
-fn stack_size(cmd: &Cmd) -> Result<Option<u64>, LaunchError> {
-    let parse = |text: &str| size(text).filter(|size| *size <= MAX_STACK);
-    match checked(&cmd.stack_size, "Invalid thread stack size: -Xss", parse)? {
-        Some(0) => Ok(None),
-        Some(..MIN_STACK) => Err(LaunchError::BadOption(format!(
-            "The Java thread stack size specified is too small. Specify at least {}k",
-            MIN_STACK / KB
-        ))),
-        size => Ok(size),
-    }
-}
-
 fn stress(cmd: &Cmd) -> Result<Stress, LaunchError> {
     let count = |text: &str| text.parse().ok().map(NonZero::<u32>::get);
     let range = |text: &str| {
@@ -130,7 +142,7 @@ fn stress(cmd: &Cmd) -> Result<Stress, LaunchError> {
 }
 
 /// Parses an option's value, if it was given. A bad one is appended to `complaint`.
-fn checked<T>(
+pub fn checked<T>(
     value: &Option<String>,
     complaint: &str,
     parse: impl Fn(&str) -> Option<T>,
@@ -139,14 +151,4 @@ fn checked<T>(
         .as_ref()
         .map(|text| parse(text).ok_or_else(|| LaunchError::BadOption(format!("{complaint}{text}"))))
         .transpose()
-}
-
-/// A number of bytes, like `4096`, `0x1000` or `4k`.
-fn size(text: &str) -> Option<u64> {
-    let text = text.to_ascii_lowercase();
-    let units = [('k', 10), ('m', 20), ('g', 30), ('t', 40)];
-    let with_unit = units.into_iter().find_map(|(unit, shift)| Some((text.strip_suffix(unit)?, shift)));
-    let (number, shift) = with_unit.unwrap_or((&text, 0));
-    let (digits, radix) = number.strip_prefix("0x").map_or((number, 10), |digits| (digits, 16));
-    u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?.checked_mul(1 << shift)
 }

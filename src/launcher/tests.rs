@@ -4,7 +4,6 @@ use std::fs;
 use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use zip::ZipWriter;
@@ -12,6 +11,7 @@ use zip::write::SimpleFileOptions;
 
 use super::*;
 use crate::classpath::Tier;
+use crate::jdk::program::Query;
 use crate::options::Stress;
 
 fn parse(line: &str) -> Result<CommandLine, LaunchError> {
@@ -19,7 +19,7 @@ fn parse(line: &str) -> Result<CommandLine, LaunchError> {
 }
 
 fn options(line: &str) -> Options {
-    settings::options(&parse(line).unwrap()).unwrap()
+    settings::options(&parse(line).unwrap(), &[]).unwrap()
 }
 
 struct Machine {
@@ -89,7 +89,7 @@ fn all_after_the_program_belongs_to_it() {
         assert_eq!(launch.program, program);
         assert_eq!(launch.arguments, ["-version", "--", "-cp"]);
     }
-    assert_eq!(machine.launch("--version -bad").unwrap().program, Program::Version { to_stdout: true });
+    assert_eq!(machine.launch("--version -bad").unwrap().program, Program::Query(Query::Version(Stream::Stdout)));
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn properties_keep_their_bytes_and_the_last_counts() {
     let options = options("-Dbare -Da=1 -Da=b=c");
     assert_eq!((options.property("bare").unwrap(), options.property("a").unwrap()), ("".as_ref(), "b=c".as_ref()));
     let line = CommandLine::parse([OsString::from_vec(b"-Dk=\xff".to_vec())]).unwrap();
-    assert_eq!(settings::options(&line).unwrap().property("k").unwrap().as_encoded_bytes(), b"\xff");
+    assert_eq!(settings::options(&line, &[]).unwrap().property("k").unwrap().as_encoded_bytes(), b"\xff");
 }
 
 #[test]
@@ -156,8 +156,23 @@ fn the_most_specific_assertion_directive_counts() {
 
 #[test]
 fn sizes_take_units() {
-    let options = options("-Xmx1g -Xmx2G -Xms0x10m -Xss262144");
-    assert_eq!([options.max_heap, options.initial_heap, options.stack_size], [2 << 30, 16 << 20, 256 << 10].map(Some));
+    let flags = options("-Xmx1g -XX:MaxHeapSize=2G -Xms0x10m -Xss262144").flags;
+    assert_eq!([flags.max_heap, flags.initial_heap, flags.stack_kilobytes], [2 << 30, 16 << 20, 256]);
+}
+
+#[test]
+fn the_default_heap_is_a_share_of_memory() {
+    for (line, megabytes) in [
+        ("-XX:MaxRAM=4g", 1024),
+        ("-XX:MaxRAM=4g -XX:MaxRAMPercentage=75", 3072),
+        ("-XX:MaxRAM=4g -XX:MaxRAMFraction=2", 2048),
+        ("-XX:MaxRAM=4g -Xms2g", 2048),
+        ("-XX:MaxRAM=300m", 126),
+        ("-XX:MaxRAM=100m", 50),
+        ("-XX:MaxRAM=1t", crate::heap::LARGEST_HEAP as u64 >> 20),
+    ] {
+        assert_eq!(options(line).flags.max_heap >> 20, megabytes, "{line}");
+    }
 }
 
 #[test]

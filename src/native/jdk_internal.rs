@@ -60,7 +60,7 @@ natives! {
         "registerNatives" "()V" => nothing;
     }
     "jdk/internal/misc/PreviewFeatures" {
-        "isPreviewEnabled" "()Z" => no;
+        "isPreviewEnabled" "()Z" => |_: &mut Thread| vm().options.enable_preview;
     }
     "jdk/internal/vm/ContinuationSupport|jdk/internal/vm/ForeignLinkerSupport" {
         "isSupported0" "()Z" => no;
@@ -103,6 +103,9 @@ fn runtime_arguments(thread: &mut Thread) -> JResult<Obj> {
 }
 
 fn handle_signal(_: &mut Thread, signal: i32, handler: i64) -> i64 {
+    if vm().options.flags.reduces_signals && signals::TERMINATING.contains(&signal) {
+        return -1;
+    }
     let disposition = [Disposition::Default, Disposition::Ignore, Disposition::Catch].get(handler as usize);
     disposition.and_then(|&disposition| signals::dispose(signal, disposition)).map_or(-1, |old| old as i64)
 }

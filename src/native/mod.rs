@@ -41,6 +41,7 @@ static PACKAGES: &[&[NativeClass]] = &[
     java_security::NATIVES,
     jdk_internal::NATIVES,
     misc_unsafe::NATIVES,
+    sun_management::flags::NATIVES,
     sun_management::memory::NATIVES,
     sun_management::runtime::NATIVES,
     sun_management::threads::NATIVES,

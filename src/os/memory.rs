@@ -3,7 +3,7 @@
 //! A mapping hands out addresses, never Rust references, so whoever reads or writes there answers for the access.
 
 use std::ops::Range;
-use std::{fs, io, ptr};
+use std::{io, ptr};
 
 use libc::{c_int, c_void};
 
@@ -169,14 +169,6 @@ fn page_start(address: usize) -> usize {
     address & !(page_size() - 1)
 }
 
-/// The machine's memory in bytes, or the container's limit where that is lower.
-pub fn physical_memory() -> u64 {
-    // SAFETY: `sysconf` has no preconditions.
-    let installed = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as u64 * page_size() as u64;
-    let limit = fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|text| text.trim().parse().ok());
-    installed.min(limit.unwrap_or(u64::MAX))
-}
-
 /// `RLIMIT_AS` in bytes, if it is set.
 pub fn address_space_limit() -> Option<u64> {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
@@ -231,7 +223,7 @@ mod tests {
             let function = unsafe { std::mem::transmute::<usize, extern "C" fn() -> u32>(entry) };
             assert_eq!(function(), u32::from(answer));
         }
-        let maps = fs::read_to_string("/proc/self/maps").unwrap();
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
         assert!(maps.contains(&format!("{:x}-{:x} r-xs", code.start(), code.end())));
     }
 }

@@ -13,7 +13,7 @@ const NAMES: [&str; 31] = [
 ];
 const RESERVED: [c_int; 4] = [libc::SIGFPE, libc::SIGILL, libc::SIGSEGV, libc::SIGQUIT];
 /// A process that was started with one of these ignored, as `nohup` does, goes on ignoring it.
-const TERMINATING: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
+pub const TERMINATING: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
 
 struct Semaphore(UnsafeCell<MaybeUninit<libc::sem_t>>);
 

@@ -47,7 +47,11 @@ static PUBLICATION: Mutex<()> = Mutex::new(());
 
 pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<ClassId> {
     let loader = definition.loader;
-    let options = ParseOptions { max_major: vm().jdk.release + 44, allow_preview: false, trusted: definition.trusted };
+    let options = ParseOptions {
+        max_major: vm().jdk.release + 44,
+        allow_preview: vm().options.enable_preview,
+        trusted: definition.trusted,
+    };
     let file = ClassFile::parse(definition.bytes, options).map_err(|error| {
         let kind = if error.is_unsupported_version() { &errors::UNSUPPORTED_VERSION } else { &errors::CLASS_FORMAT };
         thread.throw(kind, error.message(&definition.name.map_or("<Unknown>".into(), |name| name.to_string())))
@@ -258,7 +262,7 @@ fn build(
         }));
         let class = Class {
             state: AtomicU8::new(InitState::Loaded as u8),
-            has_finalizer: has_finalizer(file, shape.superclass),
+            has_finalizer: !vm().options.skips_finalizers && has_finalizer(file, shape.superclass),
             major_version: file.major,
             fields,
             methods,

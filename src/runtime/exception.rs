@@ -106,6 +106,7 @@ impl Thread {
 
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
+        super::heap_full::react(self, message);
         let spare = vm().core.spares.out_of_memory;
         self.report_exhaustion(spare, message, |thread| thread.throw(&errors::OUT_OF_MEMORY, message))
     }

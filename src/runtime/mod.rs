@@ -16,6 +16,7 @@ mod constraints;
 mod define;
 mod exception;
 pub mod frames;
+mod heap_full;
 mod initialize;
 mod layout;
 mod link;

@@ -17,7 +17,6 @@ use crate::os::stack;
 
 /// A method has at most 255 arguments, and a linked call site one more.
 pub const MAX_ARGUMENTS: usize = 256;
-const DEFAULT_STACK_SIZE: usize = 1 << 20;
 const SMALLEST_STACK_SIZE: usize = 64 << 10;
 const LARGEST_STACK_SIZE: usize = 1 << 30;
 /// Native stack beyond the Java limit, for Rust, C and the making of a `StackOverflowError`.
@@ -130,8 +129,8 @@ impl Thread {
         stack_size: Option<usize>,
         body: impl FnOnce(&mut Self) -> R + Send + 'static,
     ) -> io::Result<std::thread::JoinHandle<R>> {
-        let requested = stack_size.or(vm().options.stack_size.map(|size| size as usize));
-        let stack_size = requested.unwrap_or(DEFAULT_STACK_SIZE).clamp(SMALLEST_STACK_SIZE, LARGEST_STACK_SIZE);
+        let requested = stack_size.unwrap_or((vm().options.flags.stack_kilobytes as usize) << 10);
+        let stack_size = requested.clamp(SMALLEST_STACK_SIZE, LARGEST_STACK_SIZE);
         let frames = reserve_frames(stack_size)?;
         std::thread::Builder::new().name(name.into()).stack_size(stack_size + NATIVE_RESERVE).spawn(move || {
             let mut thread = Self::new(frames, stack_size).enter();

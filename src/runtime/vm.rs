@@ -75,7 +75,7 @@ impl Vm {
         arena::reserve().map_err(|error| StartError::Reserve("classes", error))?;
         jit::reserve_code_space().map_err(|error| StartError::Reserve("compiled code", error))?;
         let verify = options.stress.verify_heap;
-        let heap = Heap::new(HeapConfig { max: options.max_heap, initial: options.initial_heap, verify })?;
+        let heap = Heap::new(HeapConfig { max: options.flags.max_heap, initial: options.flags.initial_heap, verify })?;
         let (arena, global_roots) = (Arena::default(), [Strength::Strong, Strength::Weak].map(RootPool::new));
         let root = || global_roots[Strength::Strong as usize].add(&arena, None);
         let core = Core {

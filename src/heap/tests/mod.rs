@@ -10,9 +10,9 @@ use world::*;
 
 #[test]
 fn impossible_sizes_are_refused() {
-    let config = |max: usize, initial| HeapConfig { max: Some(max as u64), initial, verify: false };
-    assert!(matches!(Heap::new(config(1024, None)), Err(HeapError::TooSmall)));
-    assert!(matches!(Heap::new(config(4 * MB, Some(5 << 20))), Err(HeapError::InitialExceedsMax)));
+    let config = |max: usize, initial| HeapConfig { max: max as u64, initial, verify: false };
+    assert!(matches!(Heap::new(config(1024, 0)), Err(HeapError::TooSmall)));
+    assert!(matches!(Heap::new(config(4 * MB, 5 << 20)), Err(HeapError::InitialExceedsMax)));
     let mut world = World::new(8 * MB, false);
     assert!(!world.collect(Request::Allocation { bytes: usize::MAX - 7 }).satisfied);
 }

@@ -109,7 +109,7 @@ pub struct World {
 
 impl World {
     pub fn new(max: usize, verify: bool) -> World {
-        let heap = Heap::new(HeapConfig { max: Some(max as u64), initial: None, verify }).unwrap();
+        let heap = Heap::new(HeapConfig { max: max as u64, initial: 0, verify }).unwrap();
         heap.set_reference_offsets(OFFSETS);
         World { heap, tlab: Tlab::default(), roots: Handles::default(), full_collections: 0 }
     }

@@ -6,8 +6,8 @@ use crate::jdk::{jni, properties};
 use crate::native::jni::Reference;
 use crate::native::jni::entry::{IntoC, from_c};
 use crate::os::abi::Returned;
-use crate::os::{self, clock};
-use crate::runtime::Thread;
+use crate::os::{clock, limits};
+use crate::runtime::{Thread, vm};
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetInterfaceVersion() -> i32 {
@@ -34,7 +34,7 @@ extern "C" fn JVM_NanoTime() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    os::processors() as i32
+    vm().options.processors() as i32
 }
 
 #[unsafe(no_mangle)]
@@ -45,7 +45,12 @@ extern "C" fn JVM_SupportsCX8() -> bool {
 /// Whether the library may read a container's limits.
 #[unsafe(no_mangle)]
 extern "C" fn JVM_IsUseContainerSupport() -> bool {
-    true
+    vm().options.flags.respects_container
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> bool {
+    limits::is_contained()
 }
 
 /// A lock that is held from one call to another.

@@ -61,7 +61,7 @@ unreached! {
     JVM_Halt JVM_HasReferencePendingList JVM_HoldsLock JVM_IHashCode JVM_InitAgentProperties JVM_InitClassName
     JVM_InitStackTraceElement JVM_InitStackTraceElementArray JVM_InitializeFromArchive
     JVM_InternString JVM_Interrupt JVM_InvokeMethod JVM_IsArrayClass JVM_IsCDSDumpingEnabled JVM_IsConstructorIx
-    JVM_IsContainerized JVM_IsContinuationsSupported JVM_IsDumpingClassList JVM_IsFinalizationEnabled
+    JVM_IsContinuationsSupported JVM_IsDumpingClassList JVM_IsFinalizationEnabled
     JVM_IsForeignLinkerSupported JVM_IsHiddenClass JVM_IsInterface JVM_IsInterrupted JVM_IsPreviewEnabled
     JVM_IsPrimitiveClass JVM_IsRecord JVM_IsSameClassPackage JVM_IsSharingEnabled JVM_IsThreadAlive
     JVM_IsVMGeneratedMethodIx JVM_KnownToNotExist JVM_LatestUserDefinedLoader JVM_LoadZipLibrary

@@ -1,8 +1,8 @@
 //! `java.lang.ref`.
 
 use crate::jdk::known::REFERENT;
-use crate::native::{natives, nothing, yes};
-use crate::runtime::{Obj, Thread};
+use crate::native::{natives, nothing};
+use crate::runtime::{Obj, Thread, vm};
 
 natives! {
     "java/lang/ref/Reference" {
@@ -15,7 +15,7 @@ natives! {
         "clear0" "()V" => |_: &mut Thread, this: Obj| REFERENT.set(this, None);
     }
     "java/lang/ref/Finalizer" {
-        "isFinalizationEnabled" "()Z" => yes;
+        "isFinalizationEnabled" "()Z" => |_: &mut Thread| !vm().options.skips_finalizers;
         "reportComplete" "(Ljava/lang/Object;)V" => nothing;
     }
 }

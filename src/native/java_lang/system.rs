@@ -13,7 +13,7 @@ natives! {
         "vmProperties" "()[Ljava/lang/String;" => vm_properties;
     }
     "java/lang/Runtime" {
-        "availableProcessors" "()I" => |_: &mut Thread| crate::os::processors() as i32;
+        "availableProcessors" "()I" => |_: &mut Thread| vm().options.processors() as i32;
         "freeMemory" "()J" => |_: &mut Thread| vm().heap.committed_bytes().saturating_sub(vm().heap.used_bytes()) as i64;
         "totalMemory" "()J" => |_: &mut Thread| vm().heap.committed_bytes() as i64;
         "maxMemory" "()J" => |_: &mut Thread| vm().heap.max_bytes() as i64;
@@ -39,7 +39,9 @@ fn vm_properties(thread: &mut Thread) -> JResult<Obj> {
 }
 
 fn collect(thread: &mut Thread) -> JResult<()> {
-    thread.collect(Request::Full);
+    if !vm().options.flags.ignores_explicit_gc {
+        thread.collect(Request::Full);
+    }
     references::hand_over(thread)
 }
 

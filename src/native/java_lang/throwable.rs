@@ -3,7 +3,7 @@
 use crate::jdk::known::errors;
 use crate::jdk::traces;
 use crate::native::natives;
-use crate::runtime::{JResult, Obj, Thread, null_pointer, strings};
+use crate::runtime::{JResult, Obj, Thread, null_pointer, strings, vm};
 
 natives! {
     "java/lang/Throwable" {
@@ -49,6 +49,7 @@ fn describe_all(thread: &mut Thread, elements: Obj, holder: Obj) -> JResult<()> 
 }
 
 fn null_pointer_message(thread: &mut Thread, this: Obj) -> JResult<Option<Obj>> {
-    let message = traces::origin(thread, this).and_then(|frame| null_pointer::message(frame.method(), frame.bci()));
+    let origin = traces::origin(thread, this).filter(|_| vm().options.flags.explains_null);
+    let message = origin.and_then(|frame| null_pointer::message(frame.method(), frame.bci()));
     message.map(|message| strings::from_str(thread, &message)).transpose()
 }

@@ -21,7 +21,7 @@ natives! {
 }
 
 fn heap_usage(thread: &mut Thread, used: u64) -> JResult<Obj> {
-    let (heap, initial) = (&vm().heap, vm().options.initial_heap.map_or(UNDEFINED, |bytes| bytes as i64));
+    let (heap, initial) = (&vm().heap, vm().options.flags.initial_heap as i64);
     let max = heap.max_bytes();
     management::new_usage(thread, initial, used.min(max), heap.committed_bytes().min(max), max as i64)
 }

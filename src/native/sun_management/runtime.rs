@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use crate::jdk::known::STRING;
 use crate::jdk::{management, threads};
-use crate::native::{natives, no, nothing};
-use crate::os::{self, clock};
+use crate::native::{natives, no};
+use crate::os::clock;
 use crate::runtime::{JResult, Loader, Obj, Thread, strings, vm};
 
 natives! {
@@ -19,20 +19,13 @@ natives! {
         "getUnloadedClassCount" "()J" => |_: &mut Thread| 0i64;
         "getVmArguments0" "()[Ljava/lang/String;" => arguments;
         "getProcessId" "()I" => |_: &mut Thread| std::process::id() as i32;
-        "getAvailableProcessors" "()I" => |_: &mut Thread| os::processors() as i32;
+        "getAvailableProcessors" "()I" => |_: &mut Thread| vm().options.processors() as i32;
         "getUptime0" "()J" => |_: &mut Thread| vm().started.elapsed().as_millis() as i64;
         "getStartupTime" "()J" => start_time;
         "getTotalThreadCount" "()J" => |_: &mut Thread| threads::census().started as i64;
         "getLiveThreadCount" "()I" => |_: &mut Thread| threads::census().alive as i32;
         "getPeakThreadCount" "()I" => |_: &mut Thread| threads::census().peak as i32;
         "getDaemonThreadCount" "()I" => |_: &mut Thread| threads::census().daemons as i32;
-    }
-    // HotSpot's flags, of which this VM has none.
-    "sun/management/Flag|com/sun/management/internal/Flag" {
-        "initialize" "()V" => nothing;
-        "getInternalFlagCount" "()I" => |_: &mut Thread| 0;
-        "getFlags" "([Ljava/lang/String;[Lsun/management/Flag;I)I|([Ljava/lang/String;[Lcom/sun/management/internal/Flag;I)I" =>
-            |_: &mut Thread| 0;
     }
 }
 

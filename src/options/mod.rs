@@ -1,8 +1,15 @@
 //! The settings that a VM starts with, already checked.
 
+pub mod flags;
+
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use flags::Flags;
+
+use crate::os::limits;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -12,12 +19,11 @@ pub struct Options {
     /// The options as `RuntimeMXBean.getInputArguments` reports them.
     pub vm_arguments: Vec<OsString>,
     pub assertions: Assertions,
-    /// `-Xmx`, in bytes.
-    pub max_heap: Option<u64>,
-    /// `-Xms`, in bytes.
-    pub initial_heap: Option<u64>,
-    /// `-Xss`, in bytes.
-    pub stack_size: Option<u64>,
+    pub flags: Flags,
+    /// `--enable-preview`.
+    pub enable_preview: bool,
+    /// `--finalization=disabled`.
+    pub skips_finalizers: bool,
     /// `-Xint`.
     pub interpret_only: bool,
     pub verification: Verification,
@@ -27,12 +33,23 @@ pub struct Options {
     pub verbose_class: bool,
     /// Where to print the version before the program runs.
     pub show_version: Option<Stream>,
+    /// The `-XshowSettings` option, as typed.
+    pub show_settings: Option<String>,
+    /// Load the main class, but do not run it.
+    pub dry_run: bool,
     pub stress: Stress,
 }
 
 impl Options {
     pub fn property(&self, name: &str) -> Option<&OsStr> {
         self.properties.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_os_str())
+    }
+
+    /// How many processors the program and the VM are to use.
+    pub fn processors(&self) -> usize {
+        static COUNT: OnceLock<usize> = OnceLock::new();
+        let given = usize::try_from(self.flags.processors).ok().filter(|&count| count > 0);
+        given.unwrap_or_else(|| *COUNT.get_or_init(|| limits::processors(self.flags.respects_container)))
     }
 }
 

@@ -1,5 +1,8 @@
 //! The binary's options and messages, compared with `java`'s where it has them.
 
+mod homes;
+mod options;
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::fs;
@@ -18,7 +21,7 @@ struct Outcome {
 
 fn run(command: &mut Command, directory: &Path, line: &str) -> Outcome {
     let output = command.args(line.split_whitespace()).current_dir(directory).env_remove("CLASSPATH").output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
+    let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
     Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
@@ -28,6 +31,48 @@ fn rjvm() -> Command {
 
 fn rjvm_on(jdk: &TestJdk, directory: &Path, line: &str) -> Outcome {
     run(rjvm().arg("-Xjre").arg(&jdk.jdk.home), directory, line)
+}
+
+/// A working directory that holds `Show.java` and its class.
+struct Workshop<'a> {
+    jdk: &'a TestJdk,
+    directory: TempDir,
+}
+
+impl Workshop<'_> {
+    fn new(jdk: &TestJdk) -> Workshop<'_> {
+        let workshop = Workshop { jdk, directory: TempDir::new().unwrap() };
+        workshop.write("Show.java", include_str!("Show.java"));
+        workshop.tool("javac", "Show.java");
+        workshop
+    }
+
+    fn path(&self) -> &Path {
+        self.directory.path()
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    fn tool(&self, name: &str, line: &str) {
+        let outcome = run(&mut Command::new(self.jdk.tool(name)), self.path(), line);
+        assert_eq!(outcome.code, Some(0), "{name} {line}: {outcome:?}");
+    }
+
+    /// Checks that rjvm does what `java` does, and gives the standard output.
+    fn agree_with(&self, line: &str, prepare: impl Fn(&mut Command) -> &mut Command) -> String {
+        let expected = run(prepare(&mut Command::new(self.jdk.tool("java"))), self.path(), line);
+        let actual = run(prepare(rjvm().env("JAVA_HOME", &self.jdk.jdk.home)), self.path(), line);
+        assert_eq!(actual, expected, "{line} on {}", self.jdk.jdk.release);
+        actual.stdout
+    }
+
+    fn agree(&self, line: &str) -> String {
+        self.agree_with(line, |command| command)
+    }
 }
 
 #[test]
@@ -53,8 +98,9 @@ fn errors_are_javas() {
     }
     let jars = ["-jar absent.jar", "-jar text", "-jar .", "-jar library.jar", "-jar plain.jar"];
     let options = ["-bad A", "-XX:+Bad A", "-Xmx1x A", "-Xms1x A", "-Xss1x A", "-Xms1 A", "-Xms64m -Xmx32m A"];
+    let flags = ["-XX:UseG1GC A", "-XX:+NewSize A", "-XX:MaxRAM=x A", "-bad", "-XX:Bad=1 A"];
     for jdk in &jdks {
-        for line in jars.iter().chain(&options) {
+        for line in jars.iter().chain(&options).chain(&flags) {
             let expected = run(&mut Command::new(jdk.tool("java")), directory, line);
             assert_eq!(rjvm_on(jdk, directory, line), expected, "{line} on {}", jdk.jdk.release);
         }
