@@ -3,7 +3,6 @@
 use super::instruction::Instruction;
 use super::{BodyId, Pc, Register};
 use crate::heap::Ref;
-use crate::os::memory::Mapping;
 use crate::runtime::{Obj, Thread};
 
 /// What lies right below a frame's registers.
@@ -28,9 +27,14 @@ pub(super) const STARTS_RUN: u32 = 1;
 pub struct Frame(pub(super) *mut u64);
 
 impl Frame {
+    pub const BOTTOM_WORDS: usize = HEADER_BYTES / size_of::<u64>();
+
     /// The empty frame that lies under all others.
-    pub fn bottom(stack: &Mapping) -> Self {
-        let frame = Self((stack.start() + HEADER_BYTES) as *mut u64);
+    ///
+    /// # Safety
+    /// A zeroed stack starts there, and outlives its frames.
+    pub unsafe fn bottom(start: usize) -> Self {
+        let frame = Self((start + HEADER_BYTES) as *mut u64);
         frame.header().bytes = HEADER_BYTES as u32;
         frame
     }
@@ -58,6 +62,27 @@ impl Frame {
         let (callee, back) = (self.above(), self.header().bytes | flags);
         *callee.header() = Header { body: Some(body), address: body.words.address(), bytes: body.frame_bytes, back };
         callee
+    }
+
+    /// Where the frame's words end, and its callee's begin.
+    pub fn end(self) -> *mut u64 {
+        self.above().0.wrapping_byte_sub(HEADER_BYTES)
+    }
+
+    pub fn moved_by(self, bytes: usize) -> Self {
+        Self(self.0.wrapping_byte_add(bytes))
+    }
+
+    /// Pushes the words of frames that lay on another, and gives the newest.
+    ///
+    /// # Safety
+    /// The words are whole frames, of which the first starts a run, and the stack has room for them.
+    pub unsafe fn push_copies(self, words: &[u64]) -> Self {
+        // SAFETY: by the caller's contract.
+        unsafe { self.end().copy_from_nonoverlapping(words.as_ptr(), words.len()) };
+        self.above().header().back = self.header().bytes | STARTS_RUN;
+        let end = self.end().wrapping_add(words.len());
+        std::iter::successors(Some(self), |frame| (frame.end() != end).then(|| frame.above())).last().unwrap_or(self)
     }
 
     /// Pushes a frame that is to go on at `pc`, with every register zero.

@@ -13,7 +13,7 @@ use crate::jit::{self, CALL_HEAT, CompiledId};
 use crate::runtime::arena::Id;
 use crate::runtime::object::class_of;
 use crate::runtime::select::select;
-use crate::runtime::{JResult, MethodId, Thread, Thrown, resolve};
+use crate::runtime::{Hints, JResult, MethodId, Thread, Thrown, resolve};
 
 /// Why the trampoline calls the interpreter.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,9 +90,18 @@ pub unsafe extern "C" fn interpret(thread: &mut Thread, event: Event, value: u64
             Stop::Call(compiled) => return Exit::to(Next::Call, compiled),
             Stop::Checkpoint => checkpoint(thread),
             Stop::Translate(method) => method.translated(thread).map(|_| None),
-            Stop::Slow => thread.scope(|thread| slow::step(thread, thread.top_frame)).map(|()| None),
+            Stop::Slow => thread.scope(|thread| slow::step(thread, thread.top_frame)).map(|()| suspended(thread)),
         };
     }
+}
+
+/// The way out of a continuation, if the instruction has just copied that away.
+#[inline]
+fn suspended(thread: &mut Thread) -> Option<Exit> {
+    thread.is_suspending().then(|| {
+        thread.leave_frozen_frames();
+        Exit { value: 0, next: Next::Return }
+    })
 }
 
 /// Pushes the first frame of a run, unless the method turns out to have compiled code.
@@ -128,6 +137,9 @@ fn checkpoint(thread: &mut Thread) -> JResult<Option<Exit>> {
     thread.poll();
     if pc == Pc::ENTRY {
         thread.check_stack()?;
+    }
+    if body.method.hints().contains(Hints::SUSPENDS) {
+        body.heat.store(i32::MAX, Ordering::Relaxed);
     }
     if body.heat.load(Ordering::Relaxed) >= 0 {
         return Ok(None);

@@ -68,7 +68,7 @@ pub(super) fn step(thread: &mut Thread, frame: Frame) -> JResult<()> {
         }
         Op::MonitorEnter => {
             let object = object(thread, instruction.b())?;
-            thread.lock(object);
+            thread.lock_or_suspend(object);
             frame.complete(0);
         }
         Op::MonitorExit => {

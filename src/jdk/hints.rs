@@ -2,7 +2,7 @@
 
 use super::known;
 use crate::classfile::Attributes;
-use crate::runtime::{ClassId, FieldId, Hints, Obj};
+use crate::runtime::{ClassId, FieldId, Hints, Method, Obj};
 
 const PACKAGES: [&str; 4] =
     ["Ljdk/internal/vm/annotation/", "Ljdk/internal/reflect/", "Ljava/lang/invoke/", "Lsun/reflect/"];
@@ -25,6 +25,13 @@ pub fn read(class: ClassId, attributes: Attributes<'static>) -> Hints {
         _ => Hints::empty(),
     };
     names.map(hint).collect()
+}
+
+pub fn of_method(method: &Method) -> Hints {
+    let is = |class, name| method.is_native() && method.class.name.is(class) && method.name.is(name);
+    let suspends = is(super::continuations::CONTINUATION.name(), "doYield") || is(known::OBJECT.name(), "wait0");
+    read(method.class, method.attributes())
+        | if suspends { Hints::SUSPENDS | Hints::DONT_INLINE } else { Hints::empty() }
 }
 
 /// Whether a final field of `holder` keeps its value for good, beyond the reach of reflection and of the VM.

@@ -3,6 +3,7 @@
 pub mod boot;
 pub mod built_in;
 pub mod callers;
+pub mod continuations;
 pub mod digests;
 pub mod hints;
 pub mod installation;

@@ -24,8 +24,10 @@ pub fn bindings_on_stack(thread: &mut Thread) -> Option<Obj> {
 
 /// Makes the library ask for the bindings again: without stack or heap, it may fail to restore them as it unwinds.
 pub fn forget(thread: &Thread) {
-    if let Some(own) = thread.java_thread().filter(|_| BINDINGS.exists()) {
-        BINDINGS.set(own, None);
-        CACHE.set(own, None);
+    if let Some((current, carrier)) =
+        thread.handle(thread.object).zip(thread.java_thread()).filter(|_| BINDINGS.exists())
+    {
+        BINDINGS.set(current, None);
+        CACHE.set(carrier, None);
     }
 }

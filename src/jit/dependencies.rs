@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::code::Dependency;
-use super::{CompiledFrame, CompiledId, stubs};
+use super::{CompiledFrame, CompiledId, NativeFrame, stubs};
 use crate::runtime::frames::{self, PhysicalFrame};
 use crate::runtime::{MethodId, Thread, vm};
 
@@ -63,6 +63,15 @@ fn invalidate(thread: &mut Thread, codes: &[CompiledId]) {
         let all_frames = world.threads().flat_map(|thread| compiled_frames(thread));
         all_frames.filter(|frame| frame.code.is_invalid.load(Relaxed)).for_each(|frame| frame.callee.redirect());
     });
+}
+
+/// Treats the frames of a continuation, from its `newest`, as those that were on a stack when code was invalidated.
+pub fn redirect_invalid(newest: NativeFrame) {
+    let stubs = stubs();
+    let is_compiled = |address: usize| address != stubs.entry_return && !stubs.trampoline.contains(&address);
+    let frames =
+        newest.up_to_entry().filter(|callee| is_compiled(callee.return_address())).map(CompiledFrame::caller_of);
+    frames.filter(|frame| frame.code.is_invalid.load(Relaxed)).for_each(|frame| frame.callee.redirect());
 }
 
 fn compiled_frames(thread: &Thread) -> impl Iterator<Item = CompiledFrame> + use<> {

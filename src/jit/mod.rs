@@ -17,8 +17,8 @@ mod slow;
 pub mod x64;
 
 pub use code::{Compiled, CompiledId, reserve_code_space, stubs};
-pub use dependencies::note_overridden;
+pub use dependencies::{note_overridden, redirect_invalid};
 pub use policy::{CALL_HEAT, Compilation, code_for_hot_frame, initial_heat};
 pub use sites::{CompiledFrame, Scope};
-pub use x64::frame::NativeFrame;
-pub use x64::stubs::{Helpers, enter_java};
+pub use x64::frame::{ENTRY_FRAME_WORDS, NativeFrame};
+pub use x64::stubs::{Helpers, enter_java, resume_java};

@@ -58,6 +58,15 @@ pub unsafe extern "C" fn run_site(thread: &mut Thread, arrival: Arrival) -> Depa
         (Arrival::Invalidated, _) if thread.check_exception().is_err() => Event::Threw,
         (Arrival::Invalidated, Action::Call | Action::Lock | Action::NewSlowly) => Event::Returned,
         (Arrival::Invalidated, _) => Event::Resume,
+        // Only the interpreter can suspend a virtual thread.
+        (Arrival::Called, Action::Lock) if thread.unmounts_for_monitors() => {
+            let object = frame.site().operands().next().map(|object| Ref::from_bits(frame.get(object) as u32));
+            // SAFETY: the code has checked the object for null.
+            if object.is_some_and(|object| unsafe { thread.try_lock(object) }) {
+                return Departure { value: 0, event: Event::Call };
+            }
+            Event::Resume
+        }
         (Arrival::Called, action) => match thread.scope(|thread| perform(thread, frame, action)) {
             Ok(()) => return Departure { value: 0, event: Event::Call },
             Err(_) => Event::Threw,

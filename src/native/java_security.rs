@@ -20,7 +20,7 @@ natives! {
             |thread: &mut Thread, action, context| do_privileged(thread, &RUN_THROWING, action, context);
         "getStackAccessControlContext" "()Ljava/security/AccessControlContext;" => security::stack_context;
         "getInheritedAccessControlContext" "()Ljava/security/AccessControlContext;" =>
-            |thread: &mut Thread| threads::INHERITED_CONTEXT.get(thread, thread.java_thread()?);
+            |thread: &mut Thread| threads::INHERITED_CONTEXT.get(thread, thread.handle(thread.object)?);
         "getProtectionDomain" "(Ljava/lang/Class;)Ljava/security/ProtectionDomain;" =>
             |thread: &mut Thread, mirror: Obj| mirrors::PROTECTION_DOMAIN.get(thread, mirror);
         "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => nothing;

@@ -62,7 +62,7 @@ natives! {
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" "()Z" => |_: &mut Thread| vm().options.enable_preview;
     }
-    "jdk/internal/vm/ContinuationSupport|jdk/internal/vm/ForeignLinkerSupport" {
+    "jdk/internal/vm/ForeignLinkerSupport" {
         "isSupported0" "()Z" => no;
     }
     // JDK 10's management beans expect this very error from a VM without Graal.

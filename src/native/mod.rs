@@ -33,6 +33,7 @@ static PACKAGES: &[&[NativeClass]] = &[
     java_lang::system::NATIVES,
     java_lang::thread::NATIVES,
     java_lang::throwable::NATIVES,
+    java_lang::virtual_thread::NATIVES,
     java_lang_invoke::NATIVES,
     java_lang_reflect::array::NATIVES,
     java_lang_reflect::constant_pool::NATIVES,

@@ -5,6 +5,7 @@
 //! frame is where Rust called Java, and leads on to the Java frames that had called that Rust code. No Rust frame
 //! lies between two Java frames that call each other, so a run of them can be moved as a whole.
 
+use super::continuation::Mount;
 use super::{MethodId, Obj, Thread};
 use crate::heap::Ref;
 use crate::interpreter::{BodyId, Frame, Pc, Register};
@@ -21,13 +22,44 @@ pub struct PhysicalFrames {
     interpreted: Frame,
     /// Where the current run of interpreted frames ends.
     run_end: Frame,
+    /// The stub frame at which the walk ends, or zero.
+    floor: usize,
+}
+
+impl PhysicalFrame {
+    #[inline]
+    pub(super) fn visit_references(self, visit: &mut dyn FnMut(&mut Ref)) {
+        match self {
+            Self::Interpreted(frame) => frame.visit_references(visit),
+            Self::Compiled(frame) => frame.visit_references(visit),
+        }
+    }
+}
+
+impl PhysicalFrames {
+    pub(super) fn new(stub: Option<NativeFrame>, top: Frame, floor: usize) -> Self {
+        Self { callee: stub, interpreted: top, run_end: top, floor }
+    }
+}
+
+fn newest_stub(thread: &Thread) -> Option<NativeFrame> {
+    // SAFETY: while a thread runs Rust code, `last_frame` is its newest stub frame, or zero.
+    unsafe { NativeFrame::at(thread.last_frame) }
 }
 
 /// The frames of the calling thread or of a stopped one, newest first.
 pub fn physical_frames(thread: &Thread) -> PhysicalFrames {
-    // SAFETY: while a thread runs Rust code, `last_frame` is its newest stub frame, or zero.
-    let callee = unsafe { NativeFrame::at(thread.last_frame) };
-    PhysicalFrames { callee, interpreted: thread.top_frame, run_end: thread.top_frame }
+    frames_above(thread, 0)
+}
+
+/// Those that are newer than the stub frame at `floor`.
+pub(super) fn frames_above(thread: &Thread, floor: usize) -> PhysicalFrames {
+    PhysicalFrames::new(newest_stub(thread), thread.top_frame, floor)
+}
+
+/// The frame that Rust code called last, if the interpreter has called the Rust code that is running.
+pub(super) fn oldest_since_entry(thread: &Thread) -> Option<NativeFrame> {
+    newest_stub(thread).filter(|stub| jit::stubs().trampoline.contains(&stub.return_address()))?.up_to_entry().last()
 }
 
 impl Iterator for PhysicalFrames {
@@ -36,7 +68,7 @@ impl Iterator for PhysicalFrames {
     #[inline]
     fn next(&mut self) -> Option<PhysicalFrame> {
         while self.interpreted == self.run_end {
-            let callee = self.callee?;
+            let callee = self.callee.filter(|callee| callee.address() != self.floor)?;
             let (frame, stubs) = (callee.caller(), jit::stubs());
             self.callee = Some(frame);
             if callee.return_address() == stubs.entry_return {
@@ -88,8 +120,24 @@ impl JavaFrame {
 /// The activations of the calling thread or of a stopped one, newest first. Native methods have frames too.
 ///
 /// The walk stays good across calls that allocate or run Java code, for as long as its frames are on the stack.
+/// A virtual thread's end where its carrier's begin.
 pub fn java_frames(thread: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
-    let (mut physical, mut inlined) = (physical_frames(thread), None::<Scope>);
+    activations(frames_above(thread, virtual_mount(thread).map_or(0, |mount| mount.stub_frame)))
+}
+
+/// As [`java_frames`], but for the carrier if a virtual thread is mounted.
+pub fn platform_frames(thread: &Thread) -> impl Iterator<Item = JavaFrame> + use<> {
+    // SAFETY: the carrier stays inside that stub for as long as the mount lasts.
+    let of_carrier = |mount: &Mount| PhysicalFrames::new(unsafe { NativeFrame::at(mount.stub_frame) }, mount.base, 0);
+    activations(virtual_mount(thread).map_or_else(|| physical_frames(thread), of_carrier))
+}
+
+fn virtual_mount(thread: &Thread) -> Option<&Mount> {
+    thread.mounts.stack.iter().find(|mount| mount.is_virtual_thread)
+}
+
+pub(super) fn activations(mut physical: PhysicalFrames) -> impl Iterator<Item = JavaFrame> {
+    let mut inlined = None::<Scope>;
     std::iter::from_fn(move || {
         let scope = match inlined {
             Some(scope) => scope,
@@ -117,10 +165,5 @@ pub fn reference_in(thread: &Thread, mut depth: usize, register: Register) -> Op
 }
 
 pub(super) fn visit_references(thread: &Thread, visit: &mut dyn FnMut(&mut Ref)) {
-    for frame in physical_frames(thread) {
-        match frame {
-            PhysicalFrame::Interpreted(frame) => frame.visit_references(visit),
-            PhysicalFrame::Compiled(frame) => frame.visit_references(visit),
-        }
-    }
+    physical_frames(thread).for_each(|frame| frame.visit_references(visit));
 }

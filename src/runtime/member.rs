@@ -25,6 +25,8 @@ bitflags! {
         const DONT_INLINE = 1 << 3;
         const LAMBDA_FORM = 1 << 4;
         const STABLE = 1 << 5;
+        /// A native that may suspend a continuation, and so is always interpreted.
+        const SUSPENDS = 1 << 6;
         const KNOWN = 1 << 7;
     }
 }
@@ -165,7 +167,7 @@ impl Method {
     pub fn hints(&self) -> Hints {
         let mut hints = Hints::from_bits_retain(self.hints.load(Ordering::Relaxed));
         if hints.is_empty() {
-            hints = jdk::hints::read(self.class, self.attributes()) | Hints::KNOWN;
+            hints = jdk::hints::of_method(self) | Hints::KNOWN;
             self.hints.store(hints.bits(), Ordering::Relaxed);
         }
         hints

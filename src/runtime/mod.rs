@@ -13,6 +13,7 @@ mod call;
 pub mod class;
 mod collect;
 mod constraints;
+pub mod continuation;
 mod define;
 mod exception;
 pub mod frames;
@@ -37,6 +38,7 @@ pub mod strings;
 pub mod symbol;
 pub mod table;
 pub mod thread;
+mod unmounting;
 mod vm;
 mod vtable;
 

@@ -3,6 +3,7 @@
 //! There are no monitor objects: contenders and waiters sleep in `park`'s queues. A thread sets the contended bit
 //! before it sleeps, and whoever unlocks and then finds that bit wakes one. Compiled code has the fast paths inline.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use parking_lot_core::{FilterOp, ParkResult};
 
 use super::object::identity_hash;
 use super::park::{self, Queue};
-use super::{JResult, Obj, Thread};
+use super::{JResult, Obj, Thread, unmounting};
 use crate::heap::{CONTENDED, LOCKED, Ref};
 use crate::jdk::known::errors;
 use crate::jdk::threads::{self, Status};
@@ -84,6 +85,22 @@ impl LockStack {
         Some(removed)
     }
 
+    /// The entries above the first `kept`, each as a word whose low half is its object.
+    pub(super) fn words_from(&mut self, kept: usize) -> Range<*mut u64> {
+        let (len, entries) = (self.len(), self.entries.as_mut_ptr().cast::<u64>());
+        entries.wrapping_add(kept.min(len) + 1)..entries.wrapping_add(len + 1)
+    }
+
+    /// Forgets the entries above the first `kept`, whose monitors stay locked.
+    pub(super) fn truncate(&mut self, kept: usize) {
+        self.top = self.top.min(self.entries.as_mut_ptr().wrapping_add(kept));
+    }
+
+    /// Takes over the monitors of [`LockStack::words_from`].
+    pub(super) fn extend(&mut self, words: &[u64]) {
+        words.iter().for_each(|&word| self.push(Ref::from_bits(word as u32), word >> 32 != 0));
+    }
+
     pub(super) fn visit(&mut self, visit: &mut dyn FnMut(&mut Ref)) {
         let len = self.len();
         self.entries[1..=len].iter_mut().for_each(|held| visit(&mut held.object));
@@ -104,8 +121,22 @@ fn try_acquire(object: Ref) -> bool {
         && bits(object).compare_exchange(seen, seen | LOCKED, Ordering::SeqCst, Ordering::Relaxed).is_ok()
 }
 
+/// Tries for a little while, in case the owner is about to leave.
+pub(super) fn spin_to_acquire(object: Obj) -> bool {
+    (0..SPINS).any(|_| {
+        let is_acquired = try_acquire(object.raw());
+        std::hint::spin_loop();
+        is_acquired
+    })
+}
+
+/// Asks whoever next unlocks the object to wake a thread, and says whether it is locked.
+pub(super) fn contend(object: Ref) -> bool {
+    bits(object).fetch_or(CONTENDED, Ordering::SeqCst) & LOCKED != 0
+}
+
 #[inline]
-fn release(object: Ref) {
+pub(super) fn release(object: Ref) {
     bits(object).fetch_and(!LOCKED, Ordering::SeqCst);
     if bits(object).load(Ordering::Relaxed) & CONTENDED != 0 {
         // SAFETY: as in `bits`.
@@ -126,6 +157,7 @@ pub unsafe fn wake_contender(object: Ref) {
             bits(object).fetch_and(!CONTENDED, Ordering::SeqCst);
         }
     });
+    unmounting::wake_contender(object, key);
 }
 
 /// Picks up to `count` of the threads that are blocked on `object`.
@@ -173,6 +205,17 @@ impl Thread {
         }
     }
 
+    /// As [`Thread::lock`], for the interpreter, which runs the instruction again if a virtual thread suspends in it.
+    pub fn lock_or_suspend(&mut self, object: Obj) {
+        if !self.unmounts_for_monitors() || self.holds_lock(object) {
+            return self.lock(object);
+        }
+        self.acquire_or_suspend(object);
+        if !self.is_suspending() {
+            self.locks.push(object.raw(), false);
+        }
+    }
+
     pub fn unlock(&mut self, object: Obj) -> JResult<()> {
         self.check_owner(object).map(|()| _ = self.try_unlock(object.raw()))
     }
@@ -196,21 +239,15 @@ impl Thread {
         }
     }
 
-    fn acquire_contended(&mut self, object: Obj) {
-        let spin = || {
-            (0..SPINS).any(|_| {
-                std::hint::spin_loop();
-                try_acquire(object.raw())
-            })
-        };
-        if try_acquire(object.raw()) || spin() {
+    pub(super) fn acquire_contended(&mut self, object: Obj) {
+        if spin_to_acquire(object) {
             return;
         }
         let (key, own) = (Queue::Entry.key(object.identity_hash(self)), self.java_thread());
         self.blocked_on = object.raw();
         own.inspect(|&own| threads::set_status(self, own, Status::Blocked));
-        let must_wait = || bits(object.raw()).fetch_or(CONTENDED, Ordering::SeqCst) & LOCKED != 0;
-        while !spin() {
+        let must_wait = || contend(object.raw());
+        while !spin_to_acquire(object) {
             self.sleep_in(key, must_wait, || (), None);
         }
         own.inspect(|&own| threads::set_status(self, own, Status::Runnable));
@@ -220,6 +257,9 @@ impl Thread {
     /// `Object.wait`.
     pub fn wait(&mut self, object: Obj, timeout: Option<Duration>) -> JResult<()> {
         self.check_owner(object)?;
+        if let Some(outcome) = self.wait_unmounted(object, timeout.map_or(0, |timeout| timeout.as_millis() as i64)) {
+            return outcome;
+        }
         let (key, deadline) = (Queue::Wait.key(object.identity_hash(self)), timeout.and_then(park::deadline_after));
         let status = if timeout.is_some() { Status::WaitingTimed } else { Status::Waiting };
         self.blocked_on = object.raw();
@@ -236,7 +276,7 @@ impl Thread {
     pub fn notify(&mut self, object: Obj, count: usize) -> JResult<()> {
         self.check_owner(object)?;
         // SAFETY: a handle holds a live object.
-        let key = Queue::Wait.key(unsafe { identity_hash(object.raw(), self) });
+        let hash = unsafe { identity_hash(object.raw(), self) };
         let mut pick = picker(object.raw(), count);
         let mark_notified = |sleeper: &mut Self| {
             let choice = pick(sleeper);
@@ -245,7 +285,9 @@ impl Thread {
             }
             choice
         };
-        park::wake(key, mark_notified, drop);
+        let mut left = count;
+        park::wake(Queue::Wait.key(hash), mark_notified, |woken| left -= woken.unparked_threads);
+        unmounting::notify(object.raw(), hash, left);
         Ok(())
     }
 }

@@ -165,6 +165,25 @@ impl Obj {
         self.element_value(thread, index).object()
     }
 
+    /// The elements of an array of references, which stay good while the thread is borrowed.
+    pub fn references(self, _running: &Thread) -> &[Ref] {
+        assert!(self.class().element_type == BasicType::Reference);
+        // SAFETY: the array has that many references.
+        unsafe { std::slice::from_raw_parts((self.raw().address() + ARRAY_DATA_OFFSET) as *const Ref, self.length()) }
+    }
+
+    /// Stores the first elements of an `Object[]`.
+    ///
+    /// # Safety
+    /// Each reference is live or null.
+    pub unsafe fn fill_references(self, references: impl Iterator<Item = Ref>) {
+        assert!(self.class().element_type == BasicType::Reference);
+        for (index, reference) in references.take(self.length()).enumerate() {
+            // SAFETY: the index is within the array.
+            unsafe { self.raw().write_ref(ARRAY_DATA_OFFSET + index * size_of::<Ref>(), reference) };
+        }
+    }
+
     pub fn identity_hash(self, thread: &Thread) -> u32 {
         // SAFETY: a handle holds a live object.
         unsafe { identity_hash(self.raw(), thread) }

@@ -45,7 +45,11 @@ pub(super) fn wake(key: usize, mut pick: impl FnMut(&mut Thread) -> FilterOp, th
 }
 
 fn wake_thread(key: usize, java_thread: Obj) {
-    wake(key, |sleeper| if sleeper.object == java_thread.raw() { FilterOp::Unpark } else { FilterOp::Skip }, drop);
+    wake(
+        key,
+        |sleeper| if sleeper.platform_object() == java_thread.raw() { FilterOp::Unpark } else { FilterOp::Skip },
+        drop,
+    );
 }
 
 pub fn deadline_after(timeout: Duration) -> Option<Instant> {

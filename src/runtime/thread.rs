@@ -5,6 +5,7 @@ use std::io;
 use std::marker::PhantomPinned;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
+use super::continuation::Mounts;
 use super::monitor::LockStack;
 use super::{JResult, LoaderId, Obj, Symbol, vm};
 use crate::heap::{Ref, Tlab};
@@ -44,7 +45,7 @@ pub struct Thread {
     pub locks: LockStack,
     /// The exception that is on its way up, or null.
     pub exception: Ref,
-    /// The `java.lang.Thread`.
+    /// The current `java.lang.Thread`, which may be a virtual one.
     pub object: Ref,
     /// While Rust runs for Java code: the frame of the stub that called it. Zero if no Java frame exists.
     pub last_frame: usize,
@@ -58,6 +59,9 @@ pub struct Thread {
     pub(super) is_safe: AtomicBool,
     /// The object whose monitor the thread is waiting for, or waiting on.
     pub blocked_on: Ref,
+    /// The platform thread while a virtual one is current, or else null.
+    pub carrier: Ref,
+    pub(super) mounts: Mounts,
     /// Never zero, and never given to another thread.
     pub serial: u64,
     pub jni: jni::ThreadState,
@@ -171,11 +175,14 @@ impl Thread {
             exception: Ref::NULL,
             object: Ref::NULL,
             last_frame: 0,
-            top_frame: Frame::bottom(&frames),
+            // SAFETY: the mapping is fresh, and lasts as long as the thread.
+            top_frame: unsafe { Frame::bottom(frames.start()) },
             helpers: Helpers::default(),
             arguments: [0; MAX_ARGUMENTS],
             is_safe: AtomicBool::new(true),
             blocked_on: Ref::NULL,
+            carrier: Ref::NULL,
+            mounts: Mounts::default(),
             serial,
             jni: jni::ThreadState::default(),
             cpu_clock: CpuClock::of_current_thread(),
@@ -197,8 +204,13 @@ impl Thread {
         CURRENT.get()
     }
 
+    /// The `java.lang.Thread` of the platform thread.
     pub fn java_thread(&self) -> Option<Obj> {
-        self.handle(self.object)
+        self.handle(self.platform_object())
+    }
+
+    pub fn platform_object(&self) -> Ref {
+        if self.carrier.is_null() { self.object } else { self.carrier }
     }
 
     /// A handle to `object`, which must be live or null, for the rest of the current scope.
@@ -256,6 +268,13 @@ impl Thread {
         stack_pointer() >= self.limits.stack && self.top_frame.address() <= self.limits.frames
     }
 
+    /// Throws `StackOverflowError` unless so many more bytes of frames fit, as they did on a thread of the same size.
+    pub(super) fn check_room(&mut self, native: usize, interpreted: usize) -> JResult<()> {
+        let fits = stack_pointer() + 2 * OVERFLOW_ALLOWANCE >= self.limits.stack + native
+            && self.top_frame.address() + interpreted <= self.limits.frames + FRAME_RESERVE / 2;
+        if fits { Ok(()) } else { Err(self.throw_stack_overflow()) }
+    }
+
     /// Runs `body` with part of the reserves opened to Java code.
     pub(super) fn with_more_stack<R>(&mut self, body: impl FnOnce(&mut Self) -> R) -> R {
         let usual = self.limits;
@@ -281,7 +300,9 @@ impl Thread {
 
     /// Presents the references that the thread holds outside its frames.
     pub(super) fn visit_own_roots(&mut self, visit: &mut dyn FnMut(&mut Ref)) {
-        [&mut self.exception, &mut self.object, &mut self.blocked_on].into_iter().for_each(&mut *visit);
+        [&mut self.exception, &mut self.object, &mut self.carrier, &mut self.blocked_on]
+            .into_iter()
+            .for_each(&mut *visit);
         self.locks.visit(visit);
         // SAFETY: the cells below `len` are in use, and their thread is stopped.
         (0..self.handles.len.get()).for_each(|index| visit(unsafe { &mut *self.handles.cell(index) }));

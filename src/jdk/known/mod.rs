@@ -69,6 +69,8 @@ pub fn injected_fields(class: &[u8]) -> &'static [(&'static str, &'static str)] 
         b"java/lang/Thread" => {
             &[("interrupted", "Z"), ("vmPermit", "Z"), ("vmQueue", "J"), ("vmScopedValueCache", ANY)]
         }
+        b"java/lang/VirtualThread" => &[("vmBlockedOn", ANY), ("vmQueueEntry", "I"), ("vmIsInWait", "Z")],
+        b"jdk/internal/vm/StackChunk" => &[("vmWords", ANY), ("vmPlaces", ANY), ("vmObjects", ANY)],
         b"java/lang/Throwable" => &[("vmOriginIsHidden", "Z")],
         b"java/lang/invoke/MemberName" => &[("vmMethod", "I"), ("vmField", "I")],
         b"java/lang/invoke/ResolvedMethodName" => &[("vmMethod", "I")],

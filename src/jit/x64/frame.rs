@@ -21,6 +21,9 @@ pub const FIRST_SPILL_SLOT: u32 = 2;
 pub const FIRST_SAVED_XMM: u8 = 16;
 pub(super) const SAVE_AREA_BYTES: usize = 32 * 8;
 
+/// How far an entry frame's pointer is above the return address of its callee.
+pub const ENTRY_FRAME_WORDS: usize = 6;
+
 /// The frame pointer of a frame that is on a stack.
 #[derive(Clone, Copy)]
 pub struct NativeFrame(*mut u64);
@@ -52,6 +55,44 @@ impl NativeFrame {
     #[inline]
     pub fn return_address(self) -> usize {
         self.word(1)
+    }
+
+    #[inline]
+    pub fn address(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Where the frame's words end, past its return address.
+    pub fn end(self) -> *mut u64 {
+        self.0.wrapping_add(2)
+    }
+
+    pub fn set_caller(self, caller: Self) {
+        self.set_word(0, caller.address());
+    }
+
+    /// This frame and its callers, as far as the one that an entry frame called.
+    pub fn up_to_entry(self) -> impl Iterator<Item = Self> {
+        let entry_return = stubs().entry_return;
+        std::iter::successors(Some(self), move |frame| (frame.return_address() != entry_return).then(|| frame.caller()))
+    }
+
+    /// Mends the stack addresses in frames that have been copied from `old_start`, and gives the newest.
+    ///
+    /// # Safety
+    /// The words are a stub frame and those [up to an entry frame](Self::up_to_entry).
+    pub unsafe fn relink(words: *mut [u64], old_start: usize, moved: impl Fn(Frame) -> Frame) -> Self {
+        let (newest, trampoline) = (Self(words.cast()), &stubs().trampoline);
+        let mut frame = newest;
+        while frame.0 < newest.0.wrapping_add(words.len()) {
+            let caller = Self(newest.0.wrapping_byte_add(frame.word(0) - old_start));
+            frame.set_caller(caller);
+            if trampoline.contains(&frame.return_address()) {
+                caller.set_run_end(moved(caller.run_end()));
+            }
+            frame = caller;
+        }
+        newest
     }
 
     /// Where this frame returns to in compiled code, even if it has been redirected.

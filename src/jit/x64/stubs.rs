@@ -130,7 +130,17 @@ global_asm!(
         ret
     .endm
 
-    .macro rjvm_label name
+    .macro rjvm_entry_frame
+    push rbp
+        mov rbp, rsp
+        push qword ptr [rdi + {last_frame}]
+        .irp register, rbx, r12, r13, r14, r15
+            push \register
+        .endr
+        mov r15, rdi
+    .endm
+
+.macro rjvm_label name
         .globl rjvm_stub_\name
         .hidden rjvm_stub_\name
     rjvm_stub_\name:
@@ -141,14 +151,8 @@ global_asm!(
 
     // From Rust: rdi is the thread and esi the method.
     rjvm_label enter
-        push rbp
-        mov rbp, rsp
-        push qword ptr [rdi + {last_frame}]
-        .irp register, rbx, r12, r13, r14, r15
-            push \register
-        .endr
-        mov r15, rdi
-        mov eax, esi
+        rjvm_entry_frame
+    mov eax, esi
         rjvm_arguments load
         call qword ptr [rax]
     rjvm_label entry_return
@@ -159,6 +163,20 @@ global_asm!(
         .endr
         leave
         ret
+
+// From Rust: rdi is the thread. The function in rdx fills rsi bytes with frames, given rcx, and answers with an event.
+    .balign 16, 0xcc
+    rjvm_label resume
+    rjvm_entry_frame
+    sub rsp, rsi
+    mov rsi, rsp
+    xchg rdx, rcx
+    call rcx
+    mov esi, eax
+    xor eax, eax
+    pop rbp
+    pop rcx
+    jmp rjvm_stub_trampoline
 
     .balign 16, 0xcc
     rjvm_label select
@@ -287,6 +305,7 @@ macro_rules! label {
 /// Where the copies of the stubs are.
 pub struct Stubs {
     enter: usize,
+    resume: usize,
     pub entry_return: usize,
     /// The entry of every method that has no compiled code.
     pub interpreter_entry: usize,
@@ -304,6 +323,7 @@ impl Stubs {
         let copy = |label: usize| space.start() + (label - start);
         let stubs = Self {
             enter: copy(start),
+            resume: copy(label!(resume)),
             entry_return: copy(label!(entry_return)),
             interpreter_entry: copy(label!(interpreter_entry)),
             trampoline: copy(label!(trampoline))..copy(label!(trampoline_end)),
@@ -345,4 +365,20 @@ pub unsafe fn enter_java(thread: &mut Thread, method: MethodId) -> u64 {
             thread, method,
         )
     }
+}
+
+type Fill<'a> = &'a mut dyn FnMut(&mut Thread, *mut u64) -> Event;
+
+/// Has `fill` write `bytes` of frames above a new entry frame, and runs them from the event that it gives.
+///
+/// # Safety
+/// The thread is running, and the newest of the frames is the stub frame of a trampoline.
+pub unsafe fn resume_java(thread: &mut Thread, bytes: usize, mut fill: Fill) {
+    type Callback = extern "C" fn(&mut Thread, *mut u64, &mut Fill) -> Event;
+    extern "C" fn callback(thread: &mut Thread, place: *mut u64, fill: &mut Fill) -> Event {
+        fill(thread, place)
+    }
+    type Resume = extern "C" fn(&mut Thread, usize, Callback, &mut Fill);
+    // SAFETY: the stub has this signature.
+    unsafe { std::mem::transmute::<usize, Resume>(crate::jit::stubs().resume)(thread, bytes, callback, &mut fill) }
 }

@@ -10,3 +10,4 @@ pub mod stack_walker;
 pub mod system;
 pub mod thread;
 pub mod throwable;
+pub mod virtual_thread;

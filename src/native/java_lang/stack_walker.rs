@@ -60,7 +60,12 @@ fn begin(thread: &mut Thread, arguments: &[Value]) -> JResult<Value> {
     let (this, mode, skip, batch) =
         (arguments[0], arguments[1].int(), arguments[2].int(), Batch::of(thread, arguments)?);
     let own = [walking::WALKER.load(thread)?, walking::TRAVERSAL.load(thread)?];
-    let frames = java_frames(thread).skip_while(|frame| own.iter().any(|&own| frame.method().class.is_subtype_of(own)));
+    // From JDK 21 a continuation to walk may come before the batch.
+    let frames: Walk = match arguments[4].object() {
+        Some(continuation) => &mut thread.suspended_frames(continuation).into_iter(),
+        None => &mut java_frames(thread),
+    };
+    let frames = frames.skip_while(|frame| own.iter().any(|&own| frame.method().class.is_subtype_of(own)));
     let shows_hidden = mode & (SHOW_HIDDEN | FOR_CALLER_CLASS) == SHOW_HIDDEN;
     let mut frames = frames.skip(skip as usize).filter(|frame| shows_hidden || !frame.method().is_hidden()).peekable();
     let caller = frames.peek().map(|frame| frame.method()).filter(|_| mode & FOR_CALLER_CLASS != 0);

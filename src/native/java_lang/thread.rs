@@ -5,10 +5,11 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 
 use super::object::timeout;
+use crate::heap::Ref;
 use crate::jdk::known::{self, errors};
 use crate::jdk::{scoped_values, threads, traces};
 use crate::native::{natives, nothing};
-use crate::runtime::frames::{JavaFrame, java_frames};
+use crate::runtime::frames::{JavaFrame, java_frames, platform_frames};
 use crate::runtime::{JResult, Obj, Thread, array_class, vm};
 
 natives! {
@@ -26,7 +27,7 @@ natives! {
         "getThreads|getAllThreads" "()[Ljava/lang/Thread;" => all_threads;
         "dumpThreads" "([Ljava/lang/Thread;)[[Ljava/lang/StackTraceElement;" => dump_threads;
         "getStackTrace0" "()Ljava/lang/Object;" => stack_trace;
-        "countStackFrames" "()I" => |thread: &mut Thread, this: Obj| stacks(thread, &[this])[0].len() as i32;
+        "countStackFrames" "()I" => |thread: &mut Thread, this: Obj| stacks(thread, &[this])[0].as_ref().map_or(0, Vec::len) as i32;
         "setPriority0" "(I)V" => nothing;
         "setNativeName" "(Ljava/lang/String;)V" => nothing;
         "ensureMaterializedForStackWalk" "(Ljava/lang/Object;)V" => nothing;
@@ -70,12 +71,16 @@ fn all_threads(thread: &mut Thread) -> JResult<Obj> {
     thread.new_object_array(class, threads::all_alive(thread), |_, java_thread| Ok(Some(java_thread)))
 }
 
-/// The frames of some threads at one moment.
-fn stacks(thread: &mut Thread, java_threads: &[Obj]) -> Vec<Vec<JavaFrame>> {
+/// The frames of some threads at one moment, for those that are on a stack.
+fn stacks(thread: &mut Thread, java_threads: &[Obj]) -> Vec<Option<Vec<JavaFrame>>> {
     thread.stop_world(|world| {
-        let stopped: FxHashMap<u32, &Thread> = world.threads().map(|thread| (thread.object.bits(), &*thread)).collect();
-        let frames = |thread: &&Thread| traces::shown(java_frames(thread)).collect();
-        java_threads.iter().map(|wanted| stopped.get(&wanted.raw().bits()).map(frames).unwrap_or_default()).collect()
+        let named = world.threads().map(|thread| &*thread).flat_map(|it| [(it.object, it), (it.platform_object(), it)]);
+        let stopped: FxHashMap<Ref, &Thread> = named.collect();
+        let frames = |wanted: Ref| match stopped.get(&wanted)? {
+            thread if wanted == thread.platform_object() => Some(traces::shown(platform_frames(thread)).collect()),
+            thread => Some(traces::shown(java_frames(thread)).collect()),
+        };
+        java_threads.iter().map(|wanted| frames(wanted.raw())).collect()
     })
 }
 
@@ -83,12 +88,13 @@ fn dump_threads(thread: &mut Thread, array: Obj) -> JResult<Obj> {
     let java_threads: Vec<Obj> = (0..array.length()).filter_map(|index| array.element(thread, index)).collect();
     let (element, stacks) = (traces::ELEMENT.load(thread)?, stacks(thread, &java_threads));
     let trace = array_class(thread, element)?;
-    thread.new_object_array(trace, stacks, |thread, frames| traces::new_elements(thread, frames).map(Some))
+    thread.new_object_array(trace, stacks, |thread, frames| {
+        traces::new_elements(thread, frames.unwrap_or_default()).map(Some)
+    })
 }
 
-fn stack_trace(thread: &mut Thread, this: Obj) -> JResult<Obj> {
-    let frames = stacks(thread, &[this]).remove(0);
-    traces::new_elements(thread, frames)
+fn stack_trace(thread: &mut Thread, this: Obj) -> JResult<Option<Obj>> {
+    stacks(thread, &[this]).remove(0).map(|frames| traces::new_elements(thread, frames)).transpose()
 }
 
 fn stop(thread: &mut Thread, this: Obj, error: Obj) -> JResult<()> {

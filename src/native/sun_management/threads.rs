@@ -13,7 +13,7 @@ use crate::jdk::threads::{self, ID as THREAD_ID};
 use crate::jdk::traces;
 use crate::native::natives;
 use crate::os::clock::CpuTime;
-use crate::runtime::frames::{JavaFrame, java_frames};
+use crate::runtime::frames::{JavaFrame, platform_frames};
 use crate::runtime::{JResult, Obj, Thread};
 
 natives! {
@@ -93,7 +93,8 @@ fn snapshots(thread: &mut Thread, detail: Detail) -> BTreeMap<i64, Snapshot> {
         let holders = stopped.iter().flat_map(|it| it.locks.held().iter().map(move |held| (held.object, *it)));
         // A thread that waits on a monitor keeps it on its lock stack, but does not own it.
         let holders = holders.filter(|(object, holder)| holder.blocked_on != *object);
-        let owners: FxHashMap<u32, Ref> = holders.map(|(object, holder)| (object.bits(), holder.object)).collect();
+        let owners: FxHashMap<u32, Ref> =
+            holders.map(|(object, holder)| (object.bits(), holder.platform_object())).collect();
         let mut owned = FxHashMap::<u32, Vec<Obj>>::default();
         for synchronizer in synchronizers.into_iter().flatten().filter_map(|object| own.handle(object)) {
             if let Some(owner) = SYNCHRONIZER_OWNER.get(own, synchronizer) {
@@ -101,7 +102,7 @@ fn snapshots(thread: &mut Thread, detail: Detail) -> BTreeMap<i64, Snapshot> {
             }
         }
         let snapshot = |other: &&Thread| {
-            let java_thread = own.handle(other.object).filter(|&it| threads::is_alive(it))?;
+            let java_thread = own.handle(other.platform_object()).filter(|&it| threads::is_alive(it))?;
             let (monitor, blocker) = (own.handle(other.blocked_on), PARK_BLOCKER.get(own, java_thread));
             let owner = match monitor {
                 Some(monitor) => owners.get(&monitor.raw().bits()).and_then(|&owner| own.handle(owner)),
@@ -111,9 +112,11 @@ fn snapshots(thread: &mut Thread, detail: Detail) -> BTreeMap<i64, Snapshot> {
             let snapshot = Snapshot {
                 java_thread,
                 status: threads::status_bits(own, java_thread),
-                frames: traces::shown(java_frames(other)).take(detail.depth.try_into().unwrap_or(usize::MAX)).collect(),
+                frames: traces::shown(platform_frames(other))
+                    .take(detail.depth.try_into().unwrap_or(usize::MAX))
+                    .collect(),
                 monitors: held.filter(|_| detail.monitors).filter_map(|held| own.handle(held.object)).collect(),
-                synchronizers: owned.remove(&other.object.bits()).unwrap_or_default(),
+                synchronizers: owned.remove(&other.platform_object().bits()).unwrap_or_default(),
                 awaited: monitor.or(blocker),
                 owner,
                 awaits_monitor: monitor.is_some(),
