@@ -192,6 +192,11 @@ impl<'a, 'o> ConstantPool<'a, 'o> {
         self.bytes.get(6..).and_then(|version| Reader::new(version).read()).unwrap_or(0)
     }
 
+    /// The tag of a constant, or zero where there is none.
+    pub fn tag(&self, index: CpIndex) -> u8 {
+        self.get(index).map_or(0, |_| self.bytes[self.offsets[usize::from(index.0)] as usize])
+    }
+
     #[inline(always)]
     pub fn get(&self, index: CpIndex) -> Option<Constant<'a>> {
         // An unusable index leads to the magic number, which starts with no tag.

@@ -138,7 +138,9 @@ impl Heap {
     pub fn allocate(&self, tlab: &mut Tlab, bytes: usize) -> Option<usize> {
         debug_assert!(bytes >= HEADER_SIZE && bytes.is_multiple_of(OBJECT_ALIGNMENT));
         tlab.bump(bytes).or_else(|| {
+            let allocated = tlab.allocated() + bytes;
             let (address, claim) = self.collector.lock().allocate(tlab, bytes)?;
+            tlab.claimed = allocated + (tlab.end - tlab.top);
             claim.zero();
             Some(address)
         })

@@ -10,6 +10,8 @@ pub struct Tlab {
     pub end: usize,
     /// Doubles with each refill and halves with each collection, so it follows the thread's appetite.
     size: usize,
+    /// The bytes that the thread has used, and those that are left in the buffer.
+    pub(super) claimed: usize,
 }
 
 impl Tlab {
@@ -25,7 +27,12 @@ impl Tlab {
 
     /// Gives up the rest of the buffer.
     pub fn retire(&mut self) {
-        *self = Tlab { top: 0, end: 0, size: self.size / 2 };
+        *self = Tlab { top: 0, end: 0, size: self.size / 2, claimed: self.allocated() };
+    }
+
+    /// The bytes of all the objects that the thread has made.
+    pub fn allocated(&self) -> usize {
+        self.claimed - (self.end - self.top)
     }
 
     /// The size of the next buffer.

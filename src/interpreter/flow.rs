@@ -1,6 +1,8 @@
 //! Data flow over a body's registers: which are live, and which hold a given kind of value.
 
-use super::instruction::Instruction;
+use smallvec::SmallVec;
+
+use super::instruction::{Instruction, Op};
 use super::{Body, Kind, Pc, Register};
 use crate::runtime::arena::Span;
 
@@ -53,15 +55,45 @@ impl RegisterSets {
     }
 }
 
-fn handler_targets(body: &Body, instruction: &Instruction) -> impl Iterator<Item = Pc> + use<> {
-    let handlers = instruction.op().may_throw().then(|| body.handlers_at(instruction.pc));
-    handlers.into_iter().flatten().map(|handler| handler.target)
+/// The targets of backward jumps, in order.
+fn loop_heads(instructions: impl Iterator<Item = Instruction>) -> Vec<Pc> {
+    let mut heads = Vec::new();
+    instructions.for_each(|at| heads.extend(at.targets().filter(|&target| target <= at.pc)));
+    heads.sort_unstable();
+    heads
+}
+
+/// Gives the handlers that an instruction may lead to: if it throws, or if `Thread.stop` strikes at a loop's head.
+fn handler_finder(body: &Body) -> impl Fn(&Instruction) -> SmallVec<[Pc; 4]> {
+    let heads = if body.handlers.is_empty() { Vec::new() } else { loop_heads(body.instructions()) };
+    move |at| match at.op().may_throw() || heads.binary_search(&at.pc).is_ok() {
+        true => body.handlers_at(at.pc).map(|handler| handler.target).collect(),
+        false => SmallVec::new(),
+    }
+}
+
+impl Body {
+    /// Whether a frame that stands at `pc` has all that its handlers need.
+    pub fn may_throw_at(&self, pc: Pc) -> bool {
+        self.instruction(pc).op().may_throw() || loop_heads(self.instructions()).contains(&pc)
+    }
+
+    /// The registers whose monitors the frame would leave if it threw at `pc`, innermost first.
+    pub fn locks_at(&self, pc: Pc) -> impl Iterator<Item = Register> {
+        self.handlers_at(pc).filter(|handler| handler.catch_type.is_none()).filter_map(|handler| {
+            let mut code = std::iter::successors(Some(self.instruction(handler.target)), |at| {
+                (at.op() == Op::Move).then(|| self.instruction(at.next()))
+            });
+            code.find(|at| at.op() == Op::MonitorExit).map(|exit| exit.a())
+        })
+    }
 }
 
 /// The registers whose values may yet be read.
 pub fn live(body: &Body) -> RegisterSets {
     let instructions: Vec<Instruction> = body.instructions().collect();
-    let is_backward = |at: &Instruction| at.targets().chain(handler_targets(body, at)).any(|target| target <= at.pc);
+    let handler_targets = handler_finder(body);
+    let is_backward = |at: &Instruction| at.targets().chain(handler_targets(at)).any(|target| target <= at.pc);
     let has_cycle = instructions.iter().any(is_backward);
     let mut sets = RegisterSets::filled(body, 0);
     let (mut set, mut caught) = (vec![0; sets.stride], vec![0; sets.stride]);
@@ -73,7 +105,7 @@ pub fn live(body: &Body) -> RegisterSets {
             instruction.successors().for_each(|next| add(&mut set, sets.row(next)));
             instruction.written().into_iter().for_each(|register| assign(&mut set, register, false));
             instruction.read().for_each(|register| assign(&mut set, register, true));
-            for target in handler_targets(body, instruction) {
+            for target in handler_targets(instruction) {
                 caught.copy_from_slice(sets.row(target));
                 assign(&mut caught, body.first_temporary, false);
                 add(&mut set, &caught);
@@ -89,6 +121,7 @@ pub fn live(body: &Body) -> RegisterSets {
 /// The registers that hold a value of `kind` on every path.
 pub fn holding(body: &Body, kind: Kind) -> RegisterSets {
     let instructions: Vec<Instruction> = body.instructions().collect();
+    let handler_targets = handler_finder(body);
     let mut sets = RegisterSets::filled(body, u32::MAX);
     let mut set = vec![0; sets.stride];
     for (index, &argument) in body.argument_types.iter().enumerate() {
@@ -106,7 +139,7 @@ pub fn holding(body: &Body, kind: Kind) -> RegisterSets {
             let result = instruction.written().map(|register| (register, body.origin(instruction.pc).result));
             instruction.successors().for_each(|next| flow(&mut sets, next, result));
             let caught = Some((body.first_temporary, Kind::Object));
-            handler_targets(body, instruction).for_each(|target| flow(&mut sets, target, caught));
+            handler_targets(instruction).into_iter().for_each(|target| flow(&mut sets, target, caught));
         }
     }
     sets

@@ -138,6 +138,7 @@ fn checkpoint(thread: &mut Thread) -> JResult<Option<Exit>> {
     if pc == Pc::ENTRY {
         thread.check_stack()?;
     }
+    thread.serve_requests(body, pc)?;
     if body.method.hints().contains(Hints::SUSPENDS) {
         body.heat.store(i32::MAX, Ordering::Relaxed);
     }
@@ -175,7 +176,7 @@ fn unwind(thread: &mut Thread, mut thrown: Thrown) -> JResult<()> {
 fn catch(thread: &mut Thread, frame: Frame, thrown: Thrown) -> JResult<()> {
     let (body, mut exception) = (frame.body(), thread.take_exception(thrown));
     // A stack overflow at the entry comes before the first instruction, whose handlers have no claim to it.
-    let handlers = frame.instruction().op().may_throw().then(|| body.handlers_at(frame.pc()));
+    let handlers = body.may_throw_at(frame.pc()).then(|| body.handlers_at(frame.pc()));
     for handler in handlers.into_iter().flatten() {
         body.compilation.note_exception();
         match handler.catch_type.map(|index| resolve::class(thread, body.method.class, index)).transpose() {

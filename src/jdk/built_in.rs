@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::boot::SYSTEM;
 use super::known::{CLASS_LOADER, errors, known_classes, known_fields, known_methods};
 use super::loaders::{binary_name, named_module};
 use crate::classfile::mutf8;
@@ -37,7 +36,6 @@ known_classes! {
 
 known_fields! {
     PARENT: Obj = CLASS_LOADER."parent";
-    SECURITY_MANAGER: Obj = SYSTEM."security";
 }
 
 known_methods! {
@@ -77,8 +75,7 @@ pub fn load(thread: &mut Thread, loader: LoaderId, name: Symbol) -> JResult<Opti
     let Some(built_in) = BUILT_IN.get().filter(|it| loader == it.application || loader == it.platform) else {
         return Ok(None);
     };
-    let statics = SYSTEM.load(thread)?.mirror();
-    if SECURITY_MANAGER.exists() && SECURITY_MANAGER.get(thread, statics).is_some() {
+    if super::security::has_manager() {
         return Ok(None);
     }
     if let Some(class) = Loader::boot().find(thread, name)? {

@@ -1,6 +1,7 @@
 //! Asking a class loader for a class.
 
 use std::fmt::Display;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::built_in;
 use super::known::{CLASS_LOADER, errors, known_classes, known_fields, known_methods};
@@ -11,6 +12,9 @@ use crate::runtime::{
     ClassId, Definition, JResult, Loader, LoaderId, ModuleId, Obj, Symbol, Thread, define_class, package_name, strings,
     vm,
 };
+
+/// Whether each class is reported as it is loaded.
+pub static IS_VERBOSE: AtomicBool = AtomicBool::new(false);
 
 known_classes! {
     BUFFER = "java/nio/Buffer";
@@ -111,7 +115,7 @@ pub fn is_privileged(loader: LoaderId) -> bool {
 
 pub fn report_loaded(class: ClassId, source: &dyn Display) {
     log::debug!("loaded {class} from {source}");
-    if vm().options.verbose_class {
+    if IS_VERBOSE.load(Ordering::Relaxed) {
         Stream::Stdout.say(&vm().jdk.class_loaded_line(
             &class.to_string(),
             &source.to_string(),

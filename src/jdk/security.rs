@@ -1,13 +1,15 @@
-//! The access control context of a stack: its protection domains, down to the newest privileged action.
+//! What a `SecurityManager` needs: a say in which classes code may name, and the access control context of a stack,
+//! which is its protection domains down to the newest privileged action.
 
 use std::cell::RefCell;
 
+use super::boot::SYSTEM;
 use super::callers::is_go_between;
-use super::known::{known_classes, known_fields, known_methods};
+use super::known::{CLASS_LOADER, known_classes, known_fields, known_methods};
 use super::mirrors::PROTECTION_DOMAIN;
 use crate::interpreter::Register;
 use crate::runtime::frames::{self, java_frames};
-use crate::runtime::{JResult, MethodId, Obj, Thread, Value};
+use crate::runtime::{ClassId, JResult, LoaderId, MethodId, Obj, Thread, Value};
 
 known_classes! {
     CONTROLLER = "java/security/AccessController";
@@ -21,6 +23,7 @@ known_classes! {
 }
 
 known_fields! {
+    MANAGER: u32 = SYSTEM."security";
     DOMAINS: Obj = CONTEXT."context";
     PRIVILEGED_CONTEXT: Obj = CONTEXT."privilegedContext";
     IS_PRIVILEGED: bool = CONTEXT."isPrivileged";
@@ -28,6 +31,7 @@ known_fields! {
 }
 
 known_methods! {
+    CHECK_PACKAGE_ACCESS = CLASS_LOADER."checkPackageAccess" "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V";
     RUN = ACTION."run" "()Ljava/lang/Object;";
     RUN_THROWING = THROWING_ACTION."run" "()Ljava/lang/Object;";
 }
@@ -39,6 +43,19 @@ const CALLER_PARAMETER: Register = Register(2);
 thread_local! {
     /// The contexts of the native `doPrivileged` calls on this thread's stack.
     static NATIVE_CONTEXTS: RefCell<Vec<Option<Obj>>> = const { RefCell::new(Vec::new()) };
+}
+
+pub fn has_manager() -> bool {
+    MANAGER.exists() && SYSTEM.loaded().is_some_and(|system| MANAGER.get(system.mirror()) != 0)
+}
+
+/// Lets the security manager keep a class, which `loader` has found, from the code of `accessor`.
+pub fn check_package_access(thread: &mut Thread, accessor: ClassId, loader: LoaderId, class: ClassId) -> JResult<()> {
+    let Some(loader) = loader.object().filter(|_| has_manager() && !class.innermost().is_primitive()) else {
+        return Ok(());
+    };
+    let Some(domain) = PROTECTION_DOMAIN.get(thread, accessor.mirror()) else { return Ok(()) };
+    CHECK_PACKAGE_ACCESS.call(thread, &[loader.into(), class.innermost().into(), domain.into()]).map(drop)
 }
 
 /// `doPrivileged`, which is native up to JDK 11. `run` is the action's method.

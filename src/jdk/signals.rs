@@ -1,7 +1,9 @@
 //! The thread that passes signals to their Java handlers, among them those that run the shutdown hooks.
+//! For `SIGQUIT` it prints a thread dump.
 
 use super::known::{known_classes, known_methods};
-use super::threads;
+use super::{thread_dump, threads};
+use crate::options::Stream;
 use crate::os::signals;
 use crate::runtime::{JResult, Thread, vm};
 
@@ -17,10 +19,15 @@ known_methods! {
 
 pub fn start_dispatcher(thread: &mut Thread) -> JResult<()> {
     let dispatch = if vm().jdk.has_modules() { &DISPATCH } else { &DISPATCH_8 };
+    if !vm().options.flags.reduces_signals {
+        signals::catch_quit();
+    }
     threads::start_service(thread, "Signal Dispatcher", move |thread| {
         loop {
             let signal = thread.blocking(signals::next_caught);
-            if let Err(thrown) = thread.scope(|thread| dispatch.call(thread, &[signal.into()]).map(drop)) {
+            if signal == signals::QUIT {
+                Stream::Stdout.say(&thread.scope(thread_dump::text));
+            } else if let Err(thrown) = thread.scope(|thread| dispatch.call(thread, &[signal.into()]).map(drop)) {
                 log::warn!("signal {signal} could not be dispatched");
                 thread.discard(thrown);
             }

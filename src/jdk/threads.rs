@@ -158,6 +158,7 @@ pub fn wait_for_user_threads(thread: &mut Thread, remaining: usize) {
 /// `Thread.start`.
 pub fn start(thread: &mut Thread, java_thread: Obj) -> JResult<()> {
     spawn(thread, java_thread, |thread| {
+        thread.expect_requests();
         if let Err(thrown) = RUN.call(thread, &[thread.java_thread().into()]) {
             report_uncaught(thread, thrown);
         }

@@ -50,6 +50,13 @@ pub fn capture(thread: &mut Thread, throwable: Obj) -> JResult<()> {
     Ok(())
 }
 
+pub fn copy(thread: &Thread, from: Obj, to: Obj) {
+    BACKTRACE.set(to, BACKTRACE.get(thread, from));
+    if DEPTH.exists() {
+        DEPTH.set(to, DEPTH.get(from));
+    }
+}
+
 /// The record that [`capture`] made, which is found in a throwable or passed on its own.
 pub fn backtrace(thread: &Thread, holder: Obj) -> Option<Obj> {
     if holder.class().is_array() { Some(holder) } else { BACKTRACE.get(thread, holder) }

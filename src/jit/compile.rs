@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::Write;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::Instant;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use super::build::{self, Built, Request};
 use super::code::Dependency;
@@ -18,6 +18,12 @@ use crate::runtime::{Root, Thread, fatal, table, vm};
 const LARGEST_BODY: usize = 20_000;
 /// `-XX:+DeoptimizeALot` makes one of this many first guards fail.
 const STRESSED_GUARDS: u32 = 24;
+
+static NANOS_COMPILING: AtomicU64 = AtomicU64::new(0);
+
+pub fn time_compiling() -> Duration {
+    Duration::from_nanos(NANOS_COMPILING.load(Relaxed))
+}
 
 /// Compiles and publishes a task's code, and says whether the body can be compiled at all.
 pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
@@ -47,6 +53,7 @@ pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
     release_unused(&graph, roots);
     let Some(code) = code else { return false };
     dependencies::publish(code);
+    NANOS_COMPILING.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
     if stress.print_compilation {
         let entry = entry_pc.map_or(String::new(), |pc| format!(" @ {}", body.origin(pc).bci));
         eprintln!("{number:6} {:6} us {:6} bytes  {}{entry}", started.elapsed().as_micros(), code.size, body.method);

@@ -17,6 +17,7 @@ mod slow;
 pub mod x64;
 
 pub use code::{Compiled, CompiledId, reserve_code_space, stubs};
+pub use compile::time_compiling;
 pub use dependencies::{note_overridden, redirect_invalid};
 pub use policy::{CALL_HEAT, Compilation, code_for_hot_frame, initial_heat};
 pub use sites::{CompiledFrame, Scope};

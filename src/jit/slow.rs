@@ -94,6 +94,7 @@ fn perform(thread: &mut Thread, frame: CompiledFrame, action: Action) -> JResult
     let created = match action {
         Action::Poll => {
             thread.poll();
+            thread.serve_requests(frame.site().scope().body, frame.site().scope().pc)?;
             return if frame.site().scope().pc == interpreter::Pc::ENTRY { thread.check_stack() } else { Ok(()) };
         }
         Action::Initialize => return class(0).initialize(thread),

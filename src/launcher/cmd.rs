@@ -167,6 +167,8 @@ flags! {
         verbose: bool = Vm ["-verbose"];
         /// print each class as it is loaded
         verbose_class: bool = Vm ["-verbose:class"];
+        /// print a line for each collection
+        verbose_gc: bool = Vm ["-verbose:gc", "-verbosegc"];
         /// print the version and exit; with two dashes, to standard output
         version: Option<String> = Last ["-version|--version"];
         /// print the version and go on; with two dashes, to standard output
@@ -205,7 +207,7 @@ flags! {
         young_size: Option<String> = Vm ["-Xmn<size>"];
         /// no effect: HotSpot's logs, checks and switches
         hotspot_only: Option<String> = Vm [
-            "-Xlog[:<what>]", "-Xloggc[:<file>]", "-verbose:gc|-verbosegc|-verbose:jni|-verbose:module",
+            "-Xlog[:<what>]", "-Xloggc[:<file>]", "-verbose:jni|-verbose:module",
             "-Xbatch|-Xcheck:jni|-Xdebug|-Xdiag|-Xfuture|-Xincgc|-Xnoagent|-Xnoclassgc|-noclassgc", "-splash[:<image>]"
         ];
         /// refused: native agents, debuggers among them, need JVMTI

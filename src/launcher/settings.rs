@@ -37,6 +37,7 @@ pub fn options(line: &CommandLine, unknown: &[OsString]) -> Result<Options, Laun
         },
         verbose: cmd.verbose,
         verbose_class: cmd.verbose || cmd.verbose_class,
+        verbose_gc: cmd.verbose_gc,
         show_version: cmd.show_version.as_deref().map(stream_of),
         stress: stress(cmd)?,
     })

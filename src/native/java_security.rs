@@ -5,6 +5,7 @@ use crate::jdk::known::{self, KnownMethod};
 use crate::jdk::security::{self, RUN, RUN_THROWING};
 use crate::jdk::{loaders, mirrors, threads};
 use crate::native::{natives, nothing};
+use crate::runtime::frames::java_frames;
 use crate::runtime::{ClassId, JResult, Obj, Thread, Value, access};
 
 natives! {
@@ -27,6 +28,10 @@ natives! {
     }
     "java/lang/SecurityManager" {
         "getClassContext" "()[Ljava/lang/Class;" => class_context;
+        "currentLoadedClass0" "()Ljava/lang/Class;" => |thread: &mut Thread| newest_loaded(thread).map(|it| it.1);
+        "currentClassLoader0" "()Ljava/lang/ClassLoader;" => |thread: &mut Thread| newest_loaded(thread)?.1.loader.object();
+        "classLoaderDepth0" "()I" => |thread: &mut Thread| newest_loaded(thread).map_or(-1, |it| it.0 as i32);
+        "classDepth" "(Ljava/lang/String;)I" => class_depth;
     }
     "jdk/internal/reflect/Reflection|sun/reflect/Reflection" {
         "getCallerClass" "()Ljava/lang/Class;" => |thread: &mut Thread| caller_class(thread);
@@ -47,6 +52,20 @@ fn class_context(thread: &mut Thread) -> JResult<Obj> {
     let classes: Vec<ClassId> = callers(thread).filter(|it| !it.is_native()).map(|method| method.class).collect();
     let component = known::CLASS.load(thread)?;
     thread.new_object_array(component, classes, |_, class| Ok(Some(class.mirror())))
+}
+
+fn class_depth(thread: &mut Thread, _: Obj, name: Obj) -> i32 {
+    let name = name.to_internal_name(thread);
+    let mut methods = java_frames(thread).map(|frame| frame.method()).filter(|method| !method.is_native());
+    methods.position(|method| method.class.name == name).map_or(-1, |depth| depth as i32)
+}
+
+/// The newest class above any privileged action whose loader is not a built-in one, and its depth.
+fn newest_loaded(thread: &mut Thread) -> Option<(usize, ClassId)> {
+    let system = loaders::system_loader(thread).map_err(|thrown| thread.discard(thrown)).ok()?;
+    let methods = java_frames(thread).map(|frame| frame.method()).take_while(|method| !method.name.is("doPrivileged"));
+    let mut classes = methods.filter(|method| !method.is_native()).map(|method| method.class).enumerate();
+    classes.find(|(_, class)| class.loader != system && !loaders::is_privileged(class.loader))
 }
 
 fn latest_user_loader(thread: &mut Thread) -> Option<Obj> {

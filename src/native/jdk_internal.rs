@@ -6,7 +6,7 @@ use crate::jdk::properties::platform_string;
 use crate::native::{natives, no, nothing, null, yes};
 use crate::os::clock;
 use crate::os::signals::{self, Disposition};
-use crate::runtime::{JResult, Obj, Thread, Value, strings, vm};
+use crate::runtime::{JResult, Obj, Thread, Value, collections, strings, vm};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -38,6 +38,7 @@ natives! {
             |thread: &mut Thread, _: Obj, _: Obj, _: i32, _: i32, value: i64| counter(thread, &value.to_ne_bytes());
         "createByteArray" "(Ljava/lang/String;II[BI)Ljava/nio/ByteBuffer;" => text_counter;
         "attach|attach0" "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;|(I)Ljava/nio/ByteBuffer;" => attach_counters;
+        "detach" "(Ljava/nio/ByteBuffer;)V" => nothing;
         "highResCounter" "()J" => |_: &mut Thread| vm().started.elapsed().as_nanos() as i64;
         "highResFrequency" "()J" => |_: &mut Thread| NANOS_PER_SECOND;
     }
@@ -48,6 +49,9 @@ natives! {
         "getCDSConfigStatus" "()I" => |_: &mut Thread| 0;
         "getRandomSeedForDumping" "()J" => |_: &mut Thread| 0i64;
         "initializeFromArchive" "(Ljava/lang/Class;)V" => nothing;
+    }
+    "sun/misc/GC|sun/rmi/transport/GC" {
+        "maxObjectInspectionAge" "()J" => |_: &mut Thread| collections::since_full().as_millis() as i64;
     }
     "sun/misc/URLClassPath" {
         "getLookupCacheURLs" "(Ljava/lang/ClassLoader;)[Ljava/net/URL;" => null;

@@ -31,6 +31,8 @@ pub struct Options {
     pub verbose: bool,
     /// Print a line for each class loaded.
     pub verbose_class: bool,
+    /// Print a line for each collection.
+    pub verbose_gc: bool,
     /// Where to print the version before the program runs.
     pub show_version: Option<Stream>,
     /// The `-XshowSettings` option, as typed.

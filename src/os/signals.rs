@@ -11,6 +11,7 @@ const NAMES: [&str; 31] = [
     "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO",
     "PWR", "SYS",
 ];
+pub const QUIT: c_int = libc::SIGQUIT;
 const RESERVED: [c_int; 4] = [libc::SIGFPE, libc::SIGILL, libc::SIGSEGV, libc::SIGQUIT];
 /// A process that was started with one of these ignored, as `nohup` does, goes on ignoring it.
 pub const TERMINATING: [c_int; 3] = [libc::SIGHUP, libc::SIGINT, libc::SIGTERM];
@@ -46,6 +47,11 @@ pub fn prepare() {
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
         install(signal, drop_signal as *const () as usize);
     }
+}
+
+/// Makes `SIGQUIT`, which programs cannot handle, arrive at [`next_caught`].
+pub fn catch_quit() {
+    install(QUIT, catch as *const () as usize);
 }
 
 fn install(signal: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {

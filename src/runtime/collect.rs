@@ -2,6 +2,7 @@
 
 use parking_lot::{Condvar, Mutex};
 
+use super::collections::{self, Collection, Moment};
 use super::object::class_of;
 use super::roots::Strength;
 use super::safepoint::Stopped;
@@ -79,8 +80,11 @@ pub(super) fn collect(world: &mut Stopped, request: Request) -> bool {
         thread.tlab.retire();
         thread.closed_buffer_end = 0;
     }
+    let before = Moment::now();
     // SAFETY: the world is stopped, and its buffers are retired.
     let Collected { satisfied, was_full, mut pending, pending_tail } = unsafe { vm.heap.collect(request, world) };
+    let (number, was_explicit) = (vm.heap.collections(), request == Request::Full);
+    collections::record(Collection { number, before, after: Moment::now(), was_full, was_explicit });
     vm.roots.forget_old();
     if was_full {
         vm.strings.forget_dead();

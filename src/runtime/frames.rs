@@ -152,7 +152,12 @@ pub(super) fn activations(mut physical: PhysicalFrames) -> impl Iterator<Item = 
 }
 
 /// The reference in a live register of the activation that [`java_frames`] lists at `depth`.
-pub fn reference_in(thread: &Thread, mut depth: usize, register: Register) -> Option<Obj> {
+pub fn reference_in(thread: &Thread, depth: usize, register: Register) -> Option<Obj> {
+    thread.handle(raw_reference_in(thread, depth, register)?)
+}
+
+/// As [`reference_in`], for a stopped thread.
+pub fn raw_reference_in(thread: &Thread, mut depth: usize, register: Register) -> Option<Ref> {
     let mut is_reached = || depth.checked_sub(1).map(|rest| depth = rest).is_none();
     let bits = physical_frames(thread).find_map(|frame| match frame {
         PhysicalFrame::Interpreted(frame) => is_reached().then(|| frame.get(register)),
@@ -161,7 +166,7 @@ pub fn reference_in(thread: &Thread, mut depth: usize, register: Register) -> Op
             Some(scope.registers().find(|&(live, _)| live == register).map_or(0, |(_, place)| frame.get(place)))
         }
     });
-    thread.handle(Ref::from_bits(bits? as u32))
+    Some(Ref::from_bits(bits? as u32))
 }
 
 pub(super) fn visit_references(thread: &Thread, visit: &mut dyn FnMut(&mut Ref)) {

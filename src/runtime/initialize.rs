@@ -7,6 +7,7 @@ use parking_lot::{Condvar, Mutex};
 use super::class::InitState;
 use super::{ClassId, JResult, Symbol, Thread, Thrown, Value, resolve};
 use crate::classfile::AccessFlags;
+use crate::jdk::failures;
 use crate::jdk::known::errors;
 
 /// Guards every class's move out of `Loaded` and `Initializing`.
@@ -48,7 +49,7 @@ fn initialize(thread: &mut Thread, class: ClassId) -> JResult<()> {
     if !is_ours {
         return match class.is_initialized() {
             true => Ok(()),
-            false => Err(thread.throw(&errors::NO_CLASS_DEF_FOUND, format!("Could not initialize class {class}"))),
+            false => Err(failures::throw_for(thread, class)),
         };
     }
     let result = thread.scope(|thread| run_initializers(thread, class));
@@ -68,13 +69,15 @@ fn run_initializers(thread: &mut Thread, class: ClassId) -> JResult<()> {
         }
     }
     if !class.is_interface() {
-        class.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread))?;
-        initialize_interfaces_with_defaults(thread, class, &mut Vec::new())?;
+        let supertypes = class.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread));
+        let supertypes = supertypes.and_then(|()| initialize_interfaces_with_defaults(thread, class, &mut Vec::new()));
+        supertypes.map_err(|thrown| failures::record(thread, class, thrown))?;
     }
     let initializer = class.declared_method(Symbol::intern("<clinit>"), Symbol::intern("()V"));
     if let Some(initializer) = initializer.filter(|method| method.is_static()) {
         log::trace!("initialising {class}");
-        thread.call(initializer, &[]).map_err(|thrown| wrap_exception(thread, thrown))?;
+        let outcome = thread.call(initializer, &[]).map_err(|thrown| failures::record(thread, class, thrown));
+        outcome.map_err(|thrown| wrap_exception(thread, thrown))?;
     }
     crate::jdk::boot::after_initializer(thread, class)
 }

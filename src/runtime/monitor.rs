@@ -245,11 +245,13 @@ impl Thread {
         }
         let (key, own) = (Queue::Entry.key(object.identity_hash(self)), self.java_thread());
         self.blocked_on = object.raw();
+        self.blockings.begin();
         own.inspect(|&own| threads::set_status(self, own, Status::Blocked));
         let must_wait = || contend(object.raw());
         while !spin_to_acquire(object) {
             self.sleep_in(key, must_wait, || (), None);
         }
+        self.blockings.end();
         own.inspect(|&own| threads::set_status(self, own, Status::Runnable));
         self.blocked_on = Ref::NULL;
     }

@@ -44,7 +44,7 @@ pub(super) fn wake(key: usize, mut pick: impl FnMut(&mut Thread) -> FilterOp, th
     }
 }
 
-fn wake_thread(key: usize, java_thread: Obj) {
+pub(super) fn wake_thread(key: usize, java_thread: Obj) {
     wake(
         key,
         |sleeper| if sleeper.platform_object() == java_thread.raw() { FilterOp::Unpark } else { FilterOp::Skip },
@@ -88,8 +88,10 @@ impl Thread {
         let Some(own) = self.java_thread() else { return self.sleep_in(key, must_wait, once_queued, deadline) };
         known::THREAD_QUEUE.set(own, key as i64);
         fence(Ordering::SeqCst);
+        self.waits.begin();
         threads::set_status(self, own, status);
         let result = self.sleep_in(key, || !known::THREAD_INTERRUPTED.get(own) && must_wait(), once_queued, deadline);
+        self.waits.end();
         threads::set_status(self, own, Status::Runnable);
         result
     }

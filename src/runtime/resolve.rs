@@ -16,6 +16,7 @@ use super::{
 use crate::classfile::{AccessFlags, BasicType, Constant, CpIndex, MemberRef, RefKind, descriptor, mutf8};
 use crate::jdk::invoke;
 use crate::jdk::known::errors;
+use crate::jdk::security;
 
 /// The errors that resolution ended in, by the address of what was being resolved.
 static FAILURES: Mutex<Option<FxHashMap<usize, Root>>> = Mutex::new(None);
@@ -80,7 +81,7 @@ pub fn is_at_hand(accessor: ClassId, index: CpIndex) -> bool {
     };
     let is_usable = |name| {
         let class = Symbol::find(name).and_then(|name| accessor.loader.find_loaded(name));
-        class.is_some_and(|class| access::can_access_class(accessor, class))
+        class.is_some_and(|class| access::can_access_class(accessor, class)) && !security::has_manager()
     };
     class_if_resolved(accessor, index).is_some() || element.is_none_or(is_usable)
 }
@@ -104,6 +105,7 @@ pub fn class(thread: &mut Thread, accessor: ClassId, index: CpIndex) -> JResult<
     once(thread, accessor, index, |thread| {
         let name = Symbol::intern(name);
         let class = if name == accessor.name { accessor } else { accessor.loader.load(thread, name)? };
+        security::check_package_access(thread, accessor, accessor.loader, class)?;
         check_class_access(thread, accessor, class).map(|()| class)
     })
 }

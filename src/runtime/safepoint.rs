@@ -72,7 +72,9 @@ impl Thread {
 
     /// Lets the world stop, if another thread is waiting for that.
     pub fn poll(&mut self) {
-        self.restore_limits();
+        if !self.has_request {
+            self.restore_limits();
+        }
         if vm().world.is_stopping.load(Ordering::SeqCst) {
             self.wait_for_world();
         }

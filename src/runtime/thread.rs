@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use super::continuation::Mounts;
 use super::monitor::LockStack;
+use super::tally::Tally;
 use super::{JResult, LoaderId, Obj, Symbol, vm};
 use crate::heap::{Ref, Tlab};
 use crate::interpreter::Frame;
@@ -66,6 +67,10 @@ pub struct Thread {
     pub serial: u64,
     pub jni: jni::ThreadState,
     pub cpu_clock: CpuClock,
+    pub blockings: Tally,
+    pub waits: Tally,
+    /// Whether it may have been asked to stop or to suspend itself; see `requests`.
+    pub(super) has_request: bool,
     pub(super) classes_being_defined: Vec<(LoaderId, Symbol)>,
     pub(super) is_reporting_exhaustion: bool,
     pub(super) allocations_under_stress: u32,
@@ -186,6 +191,9 @@ impl Thread {
             serial,
             jni: jni::ThreadState::default(),
             cpu_clock: CpuClock::of_current_thread(),
+            blockings: Tally::default(),
+            waits: Tally::default(),
+            has_request: false,
             classes_being_defined: Vec::new(),
             is_reporting_exhaustion: false,
             allocations_under_stress: 0,

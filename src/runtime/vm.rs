@@ -4,6 +4,7 @@ use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use thiserror::Error;
@@ -15,12 +16,12 @@ use super::safepoint::World;
 use super::strings::InternTable;
 use super::symbol::SymbolTable;
 use super::table::Table;
-use super::{Class, ClassId, JResult, Loader, LoaderId, Root, Thread, define, mirror};
+use super::{Class, ClassId, JResult, Loader, LoaderId, Root, Thread, collections, define, mirror};
 use crate::classfile::BasicType;
 use crate::classpath::Classpath;
 use crate::heap::{Heap, HeapConfig, HeapError};
 use crate::jdk::installation::Jdk;
-use crate::jdk::known;
+use crate::jdk::{known, loaders};
 use crate::jit;
 use crate::options::Options;
 
@@ -74,6 +75,8 @@ impl Vm {
     pub fn create(options: Options, jdk: Jdk, classpath: Classpath) -> Result<&'static Self, StartError> {
         arena::reserve().map_err(|error| StartError::Reserve("classes", error))?;
         jit::reserve_code_space().map_err(|error| StartError::Reserve("compiled code", error))?;
+        collections::IS_VERBOSE.store(options.verbose_gc, Relaxed);
+        loaders::IS_VERBOSE.store(options.verbose_class, Relaxed);
         let verify = options.stress.verify_heap;
         let heap = Heap::new(HeapConfig { max: options.flags.max_heap, initial: options.flags.initial_heap, verify })?;
         let (arena, global_roots) = (Arena::default(), [Strength::Strong, Strength::Weak].map(RootPool::new));

@@ -31,6 +31,11 @@ public class Show {
             case "fork":
                 String java = new File(System.getProperty("java.home"), "bin/java").getPath();
                 return new ProcessBuilder(java, "Show", "property=java.vm.name").inheritIO().start().waitFor();
+            case "quit":
+                synchronized (word) {
+                    return new ProcessBuilder("sh", "-c", "kill -QUIT $PPID; until grep -q locked " + name + "; do sleep 0.05; done")
+                            .start().waitFor();
+                }
             case "fill":
                 for (List<byte[]> kept = new ArrayList<>(); ; ) {
                     kept.add(new byte[1 << 16]);

@@ -108,6 +108,19 @@ fn errors_are_javas() {
 }
 
 #[test]
+fn the_quit_signal_prints_a_thread_dump() {
+    let jdk = &jdks()[0];
+    let workshop = Workshop::new(jdk);
+    let dump = workshop.path().join("dump");
+    let mut command = rjvm();
+    command.env("JAVA_HOME", &jdk.jdk.home).stdout(fs::File::create(&dump).unwrap());
+    assert_eq!(run(&mut command, workshop.path(), "Show quit=dump").code, Some(0));
+    let dump = fs::read_to_string(dump).unwrap();
+    let own_lock = dump.lines().skip_while(|line| !line.starts_with("\tat Show.answer(Show.java:")).nth(1).unwrap();
+    assert!(dump.contains("\n\"main\" #") && own_lock.ends_with("(a java.lang.String)"), "{dump}");
+}
+
+#[test]
 fn a_wrong_java_home_is_an_error() {
     let outcome = run(rjvm().env("JAVA_HOME", "nowhere"), Path::new("."), "Main");
     assert_eq!(outcome.stderr, "Error: nowhere (named by JAVA_HOME) is not a usable JDK: there is no such directory\n");

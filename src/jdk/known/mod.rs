@@ -33,6 +33,8 @@ known_fields! {
     THREAD_INTERRUPTED: bool = THREAD."interrupted";
     THREAD_PERMIT: bool = THREAD."vmPermit";
     THREAD_QUEUE: i64 = THREAD."vmQueue";
+    THREAD_STOP: Obj = THREAD."vmStop";
+    THREAD_SUSPENDED: bool = THREAD."vmSuspended";
     THROWABLE_CAUSE: Obj = THROWABLE."cause";
     THROWABLE_MESSAGE: Obj = THROWABLE."detailMessage";
     REFERENT: Obj = REFERENCE."referent";
@@ -63,12 +65,17 @@ pub static WRAPPERS: [(BasicType, KnownClass); 8] = [
 pub fn injected_fields(class: &[u8]) -> &'static [(&'static str, &'static str)] {
     const ANY: &str = "Ljava/lang/Object;";
     match class {
-        b"java/lang/Class" => &[("protectionDomain", ANY), ("signers", ANY)],
+        b"java/lang/Class" => &[("protectionDomain", ANY), ("signers", ANY), ("vmFailure", ANY)],
         b"java/lang/ClassLoader" => &[("vmLoader", "I")],
         b"java/lang/Module" => &[("vmModule", "I")],
-        b"java/lang/Thread" => {
-            &[("interrupted", "Z"), ("vmPermit", "Z"), ("vmQueue", "J"), ("vmScopedValueCache", ANY)]
-        }
+        b"java/lang/Thread" => &[
+            ("interrupted", "Z"),
+            ("vmPermit", "Z"),
+            ("vmQueue", "J"),
+            ("vmStop", ANY),
+            ("vmSuspended", "Z"),
+            ("vmScopedValueCache", ANY),
+        ],
         b"java/lang/VirtualThread" => &[("vmBlockedOn", ANY), ("vmQueueEntry", "I"), ("vmIsInWait", "Z")],
         b"jdk/internal/vm/StackChunk" => &[("vmWords", ANY), ("vmPlaces", ANY), ("vmObjects", ANY)],
         b"java/lang/Throwable" => &[("vmOriginIsHidden", "Z")],

@@ -4,6 +4,7 @@ use crate::classfile::{AccessFlags, BasicType, descriptor, mutf8};
 use crate::jdk::known::{CLASS, errors, known_fields};
 use crate::jdk::mirrors::{PROTECTION_DOMAIN, SIGNERS};
 use crate::jdk::reflection::{self, ANNOTATIONS, TYPE_ANNOTATIONS, attribute_bytes, class_array};
+use crate::jdk::security;
 use crate::native::{natives, nothing};
 use crate::runtime::{ClassId, JResult, Loader, MethodId, Obj, Symbol, Thread, strings, vm};
 
@@ -15,6 +16,8 @@ natives! {
     "java/lang/Class" {
         "registerNatives" "()V" => nothing;
         "forName0" "(Ljava/lang/String;ZLjava/lang/ClassLoader;Ljava/lang/Class;)Ljava/lang/Class;" => for_name;
+        "forName0" "(Ljava/lang/String;ZLjava/lang/ClassLoader;)Ljava/lang/Class;" =>
+            |thread: &mut Thread, name, initialize, loader| for_name(thread, name, initialize, loader, None);
         "getPrimitiveClass" "(Ljava/lang/String;)Ljava/lang/Class;" => primitive_class;
         "desiredAssertionStatus0" "(Ljava/lang/Class;)Z" => desires_assertions;
         "getName0|initClassName" "()Ljava/lang/String;" => name;
@@ -45,7 +48,13 @@ natives! {
     }
 }
 
-fn for_name(thread: &mut Thread, name: Obj, initialize: bool, loader: Option<Obj>) -> JResult<ClassId> {
+fn for_name(
+    thread: &mut Thread,
+    name: Obj,
+    initialize: bool,
+    loader: Option<Obj>,
+    caller: Option<ClassId>,
+) -> JResult<ClassId> {
     let mut name = name.to_modified_utf8(thread);
     let is_binary_name = !name.contains(&b'/');
     if is_binary_name {
@@ -54,6 +63,7 @@ fn for_name(thread: &mut Thread, name: Obj, initialize: bool, loader: Option<Obj
     let is_legal = is_binary_name && (descriptor::is_class_name(&name) || name.starts_with(b"["));
     let found = if is_legal { Loader::of(loader).find(thread, Symbol::intern(&name))? } else { None };
     let class = found.ok_or_else(|| thread.throw(&errors::CLASS_NOT_FOUND, mutf8::to_string(&name)))?;
+    caller.map_or(Ok(()), |caller| security::check_package_access(thread, caller, Loader::of(loader), class))?;
     if initialize {
         class.initialize(thread)?;
     }

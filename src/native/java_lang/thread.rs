@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::object::timeout;
 use crate::heap::Ref;
-use crate::jdk::known::{self, errors};
+use crate::jdk::known;
 use crate::jdk::{scoped_values, threads, traces};
 use crate::native::{natives, nothing};
 use crate::runtime::frames::{JavaFrame, java_frames, platform_frames};
@@ -36,9 +36,9 @@ natives! {
         "scopedValueCache" "()[Ljava/lang/Object;" =>
             |thread: &mut Thread| scoped_values::CACHE.get(thread, thread.java_thread()?);
         "setScopedValueCache" "([Ljava/lang/Object;)V" => set_scoped_value_cache;
-        "stop0" "(Ljava/lang/Object;)V" => stop;
-        "suspend0" "()V" => suspend;
-        "resume0" "()V" => nothing;
+        "stop0" "(Ljava/lang/Object;)V" => Thread::stop;
+        "suspend0" "()V" => Thread::suspend;
+        "resume0" "()V" => Thread::end_suspension;
     }
 }
 
@@ -95,19 +95,4 @@ fn dump_threads(thread: &mut Thread, array: Obj) -> JResult<Obj> {
 
 fn stack_trace(thread: &mut Thread, this: Obj) -> JResult<Option<Obj>> {
     stacks(thread, &[this]).remove(0).map(|frames| traces::new_elements(thread, frames)).transpose()
-}
-
-fn stop(thread: &mut Thread, this: Obj, error: Obj) -> JResult<()> {
-    if this.raw() == thread.object {
-        return Err(thread.raise(error));
-    }
-    refuse_if_alive(thread, this, "rjvm cannot stop another thread")
-}
-
-fn suspend(thread: &mut Thread, this: Obj) -> JResult<()> {
-    refuse_if_alive(thread, this, "rjvm cannot suspend a thread")
-}
-
-fn refuse_if_alive(thread: &mut Thread, this: Obj, message: &str) -> JResult<()> {
-    if threads::is_alive(this) { Err(thread.throw(&errors::UNSUPPORTED_OPERATION, message)) } else { Ok(()) }
 }

@@ -1,9 +1,10 @@
 //! Throwing and inspecting exceptions.
 
 use std::ffi::CStr;
+use std::io::{self, Write};
 
 use super::entry::Status;
-use crate::jdk::jni;
+use crate::jdk::{jni, threads};
 use crate::runtime::{ClassId, JResult, Obj, Thread, fatal, strings};
 
 pub(super) fn throw(thread: &mut Thread, exception: Obj) -> Status {
@@ -37,7 +38,8 @@ pub(super) fn describe(thread: &mut Thread) {
     let Err(thrown) = thread.check_exception() else { return };
     thread.scope(|thread| {
         let exception = thread.take_exception(thrown);
-        eprint!("Exception ");
+        let name = thread.java_thread().map(|own| threads::name(thread, own)).unwrap_or_default();
+        _ = write!(io::stderr(), "Exception in thread \"{name}\" ");
         let _ = jni::PRINT_STACK_TRACE.call(thread, &[exception.into()]);
     });
     clear(thread);

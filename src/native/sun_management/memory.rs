@@ -1,34 +1,87 @@
-//! The beans of memory, its pool and its collector.
+//! The beans of memory, its pools and their managers.
 
-use crate::jdk::management::{self, UNDEFINED};
-use crate::native::{natives, null};
-use crate::runtime::{JResult, Obj, Thread, Value, arena, vm};
+use std::sync::atomic::Ordering;
+
+use crate::jdk::known::KnownClass;
+use crate::jdk::management::{Area, MANAGER_BEAN, POOL_BEAN, heap_usage, method_area_usage};
+use crate::jdk::notifications;
+use crate::native::{natives, nothing};
+use crate::runtime::collections::{self, IS_VERBOSE, Moment};
+use crate::runtime::{JResult, Obj, Thread, Value, vm};
 
 natives! {
-    "sun/management/MemoryImpl|sun/management/MemoryManagerImpl|sun/management/MemoryPoolImpl" {
-        "getMemoryPools0" "()[Ljava/lang/management/MemoryPoolMXBean;" => management::pools;
-        "getMemoryManagers0" "()[Ljava/lang/management/MemoryManagerMXBean;" => management::managers;
-        "getMemoryUsage0" "(Z)Ljava/lang/management/MemoryUsage;" => memory_usage;
-        "getUsage0" "()Ljava/lang/management/MemoryUsage;" => |thread: &mut Thread| heap_usage(thread, vm().heap.used_bytes());
-        "getPeakUsage0" "()Ljava/lang/management/MemoryUsage;" => |thread: &mut Thread| heap_usage(thread, vm().heap.peak_bytes());
-        "getCollectionUsage0" "()Ljava/lang/management/MemoryUsage;" => null;
-        "resetPeakUsage0" "()V" => |_: &mut Thread| vm().heap.reset_peak();
+    "sun/management/MemoryImpl" {
+        "getMemoryPools0" "()[Ljava/lang/management/MemoryPoolMXBean;" =>
+            |thread: &mut Thread| beans(thread, &POOL_BEAN, &Area::ALL, Area::pool);
+        "getMemoryManagers0" "()[Ljava/lang/management/MemoryManagerMXBean;" =>
+            |thread: &mut Thread| beans(thread, &MANAGER_BEAN, &Area::ALL, Area::manager);
+        "getMemoryUsage0" "(Z)Ljava/lang/management/MemoryUsage;" =>
+            |thread: &mut Thread, _: Obj, is_heap| usage(thread, if is_heap { Area::Heap } else { Area::Methods });
+        "setVerboseGC" "(Z)V" => |_: &mut Thread, _: Obj, is_on| IS_VERBOSE.store(is_on, Ordering::Relaxed);
+    }
+    "sun/management/MemoryManagerImpl" {
+        "getMemoryPools0" "()[Ljava/lang/management/MemoryPoolMXBean;" =>
+            |thread: &mut Thread, this| beans(thread, &POOL_BEAN, &[Area::of(this)], Area::pool);
+    }
+    "sun/management/MemoryPoolImpl" {
+        "getMemoryManagers0" "()[Ljava/lang/management/MemoryManagerMXBean;" =>
+            |thread: &mut Thread, this| beans(thread, &MANAGER_BEAN, &[Area::of(this)], Area::manager);
+        "getUsage0" "()Ljava/lang/management/MemoryUsage;" => |thread: &mut Thread, this| usage(thread, Area::of(this));
+        "getPeakUsage0" "()Ljava/lang/management/MemoryUsage;" => peak_usage;
+        "getCollectionUsage0" "()Ljava/lang/management/MemoryUsage;" => usage_after_collection;
+        "resetPeakUsage0" "()V" => reset_peak;
+        "setPoolUsageSensor|setPoolCollectionSensor" "(Lsun/management/Sensor;)V" => notifications::start;
+        // The pool's own fields hold them.
+        "setUsageThreshold0|setCollectionThreshold0" "(JJ)V" => nothing;
     }
     "sun/management/GarbageCollectorImpl|com/sun/management/internal/GarbageCollectorExtImpl" {
         "getCollectionCount" "()J" => |_: &mut Thread| vm().heap.collections() as i64;
         "getCollectionTime" "()J" => |_: &mut Thread| vm().heap.time_collecting().as_millis() as i64;
+        "setNotificationEnabled" "(Lcom/sun/management/GarbageCollectorMXBean;Z)V" => notifications::start;
+    }
+    // The collector has no attributes beyond the standard ones.
+    "sun/management/GcInfoBuilder|com/sun/management/internal/GcInfoBuilder" {
+        "getNumGcExtAttributes" "(Ljava/lang/management/GarbageCollectorMXBean;)I" => |_: &mut Thread| 0;
+        "fillGcAttributeInfo"
+            "(Ljava/lang/management/GarbageCollectorMXBean;I[Ljava/lang/String;[C[Ljava/lang/String;)V" => nothing;
+        "getLastGcInfo0"
+            "(Ljava/lang/management/GarbageCollectorMXBean;I[Ljava/lang/Object;[C[Ljava/lang/management/MemoryUsage;\
+             [Ljava/lang/management/MemoryUsage;)Lcom/sun/management/GcInfo;" => last_info;
     }
 }
 
-fn heap_usage(thread: &mut Thread, used: u64) -> JResult<Obj> {
-    let (heap, initial) = (&vm().heap, vm().options.flags.initial_heap as i64);
-    let max = heap.max_bytes();
-    management::new_usage(thread, initial, used.min(max), heap.committed_bytes().min(max), max as i64)
+type Bean = fn(Area, &mut Thread) -> JResult<Obj>;
+
+fn beans(thread: &mut Thread, class: &KnownClass, areas: &[Area], bean: Bean) -> JResult<Obj> {
+    let class = class.load(thread)?;
+    thread.new_object_array(class, areas, |thread, &area| bean(area, thread).map(Some))
 }
 
-fn memory_usage(thread: &mut Thread, _this: Value, is_heap: bool) -> JResult<Obj> {
-    match is_heap {
-        true => heap_usage(thread, vm().heap.used_bytes()),
-        false => management::new_usage(thread, UNDEFINED, arena::used_bytes(), arena::used_bytes(), UNDEFINED),
+fn usage(thread: &mut Thread, area: Area) -> JResult<Obj> {
+    match area {
+        Area::Heap => heap_usage(thread, Moment::now()),
+        Area::Methods => method_area_usage(thread),
     }
+}
+
+fn peak_usage(thread: &mut Thread, this: Obj) -> JResult<Obj> {
+    match Area::of(this) {
+        Area::Heap => heap_usage(thread, Moment { used: vm().heap.peak_bytes(), ..Moment::now() }),
+        Area::Methods => method_area_usage(thread),
+    }
+}
+
+fn reset_peak(_: &mut Thread, this: Obj) {
+    if Area::of(this) == Area::Heap {
+        vm().heap.reset_peak();
+    }
+}
+
+fn usage_after_collection(thread: &mut Thread, this: Obj) -> JResult<Option<Obj>> {
+    let moment = collections::last().map_or(Moment { used: 0, ..Moment::now() }, |collection| collection.after);
+    (Area::of(this) == Area::Heap).then(|| heap_usage(thread, moment)).transpose()
+}
+
+fn last_info(thread: &mut Thread, builder: Value) -> JResult<Option<Obj>> {
+    collections::last().map(|collection| notifications::new_info(thread, builder, collection)).transpose()
 }

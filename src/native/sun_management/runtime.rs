@@ -1,19 +1,22 @@
 //! The beans of the runtime and of class loading.
 
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::jdk::known::STRING;
-use crate::jdk::{management, threads};
-use crate::native::{natives, no};
+use crate::jdk::{loaders, management, threads};
+use crate::jit;
+use crate::native::natives;
 use crate::os::clock;
-use crate::runtime::{JResult, Loader, Obj, Thread, strings, vm};
+use crate::runtime::{JResult, Loader, Obj, Thread, collections, strings, vm};
 
 natives! {
     "sun/management/VMManagementImpl" {
         "getVersion0" "()Ljava/lang/String;" => |thread: &mut Thread| strings::from_str(thread, management::version());
         "initOptionalSupportFields" "()V" => management::declare_support;
-        "isThreadContentionMonitoringEnabled|isThreadAllocatedMemoryEnabled|getVerboseGC" "()Z" => no;
-        "getVerboseClass" "()Z" => |_: &mut Thread| vm().options.verbose_class;
+        "getVerboseGC" "()Z" => |_: &mut Thread| collections::IS_VERBOSE.load(Relaxed);
+        "getTotalCompileTime" "()J" => |_: &mut Thread| jit::time_compiling().as_millis() as i64;
+        "getVerboseClass" "()Z" => |_: &mut Thread| loaders::IS_VERBOSE.load(Relaxed);
         "getTotalClassCount" "()J" => |_: &mut Thread| Loader::all().flat_map(|it| it.classes()).count() as i64;
         // Classes stay loaded.
         "getUnloadedClassCount" "()J" => |_: &mut Thread| 0i64;
@@ -26,6 +29,9 @@ natives! {
         "getLiveThreadCount" "()I" => |_: &mut Thread| threads::census().alive as i32;
         "getPeakThreadCount" "()I" => |_: &mut Thread| threads::census().peak as i32;
         "getDaemonThreadCount" "()I" => |_: &mut Thread| threads::census().daemons as i32;
+    }
+    "sun/management/ClassLoadingImpl" {
+        "setVerboseClass" "(Z)V" => |_: &mut Thread, is_on: bool| loaders::IS_VERBOSE.store(is_on, Relaxed);
     }
 }
 
