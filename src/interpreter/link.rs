@@ -176,6 +176,7 @@ fn link_call(thread: &mut Thread, accessor: ClassId, kind: RefKind, index: CpInd
     let named = accessor.pool().member_ref(index).and_then(|member| resolve::class_if_resolved(accessor, member.class));
     let method = resolve::for_call(thread, Some(accessor), kind, named.unwrap_or(resolved.class), resolved)?;
     let op = match method.polymorphic().map(Polymorphic::op) {
+        Some(Some(Op::CallNative)) => Op::InvokeStaticAny,
         Some(Some(op)) => op,
         Some(None) => {
             let adapter = invoke::link_method(thread, accessor, method)?;

@@ -6,6 +6,7 @@ pub mod callers;
 pub mod continuations;
 pub mod digests;
 pub mod failures;
+pub mod foreign;
 pub mod hints;
 pub mod installation;
 pub mod invoke;

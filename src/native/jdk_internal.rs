@@ -66,9 +66,6 @@ natives! {
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" "()Z" => |_: &mut Thread| vm().options.enable_preview;
     }
-    "jdk/internal/vm/ForeignLinkerSupport" {
-        "isSupported0" "()Z" => no;
-    }
     // JDK 10's management beans expect this very error from a VM without Graal.
     "jdk/vm/ci/runtime/JVMCI" {
         "initializeRuntime" "()Ljdk/vm/ci/runtime/JVMCIRuntime;" =>

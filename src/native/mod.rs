@@ -1,6 +1,7 @@
 //! Native methods. One is looked for in the registry first, by class, name and descriptor, then in the C libraries.
 
 mod exports;
+mod foreign;
 pub mod intrinsics;
 mod java_lang;
 mod java_lang_invoke;
@@ -22,6 +23,7 @@ use crate::runtime::{JResult, MethodId, Thread, Value};
 
 /// The registry: the natives of each Java package.
 static PACKAGES: &[&[NativeClass]] = &[
+    foreign::NATIVES,
     intrinsics::arraycopy::NATIVES,
     java_lang::class::NATIVES,
     java_lang::class_nesting::NATIVES,

@@ -60,8 +60,10 @@ pub(super) fn find(packages: &[&[NativeClass]], method: MethodId) -> Option<u32>
     if !method.class.loader.is_boot() {
         return None;
     }
-    let matches =
-        |native: &Native| is_spelled(native.name, method.name) && is_spelled(native.descriptor, method.descriptor);
+    let matches = |native: &Native| {
+        is_spelled(native.name, method.name)
+            && (is_spelled(native.descriptor, method.descriptor) || method.polymorphic().is_some())
+    };
     packages.iter().enumerate().find_map(|(package, classes)| {
         let mut named = classes.iter().enumerate().filter(|(_, class)| is_spelled(class.name, method.class.name));
         let (class, row) = named.find_map(|(index, class)| Some((index, class.natives.iter().position(matches)?)))?;

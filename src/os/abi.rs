@@ -27,11 +27,47 @@ impl Returned {
     }
 }
 
+/// Where an argument or a result is, by its index among the registers of its kind or the words on the stack.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Location {
+    Integer(usize),
+    Float(usize),
+    Stack(usize),
+}
+
+/// The location of the general register that instructions encode as `number`.
+pub fn integer_location(number: usize, is_result: bool) -> Option<Location> {
+    let numbers: &[usize] = if is_result { &[0, 2] } else { &[7, 6, 2, 1, 8, 9] };
+    numbers.iter().position(|&used| used == number).map(Location::Integer)
+}
+
+/// The registers that hold arguments.
+#[derive(Default)]
+#[repr(C)]
+pub struct Registers {
+    pub integers: [u64; INTEGER_REGISTERS],
+    pub floats: [u64; FLOAT_REGISTERS],
+}
+
+/// The two general and the two floating registers in which a small struct is returned.
+#[derive(Default)]
+#[repr(C)]
+pub struct Results([u64; 4]);
+
+impl Results {
+    pub fn at(&mut self, location: Location) -> &mut u64 {
+        match location {
+            Location::Integer(index) => &mut self.0[index],
+            Location::Float(index) => &mut self.0[2 + index],
+            Location::Stack(_) => unreachable!("no result is on the stack"),
+        }
+    }
+}
+
 /// The arguments of a call to a C function whose signature is known only at run time.
 #[derive(Default)]
 pub struct Arguments {
-    integers: [u64; INTEGER_REGISTERS],
-    floats: [u64; FLOAT_REGISTERS],
+    registers: Registers,
     integer_count: usize,
     float_count: usize,
     stack: SmallVec<[u64; 16]>,
@@ -41,7 +77,7 @@ impl Arguments {
     /// Adds a pointer, or an integer that has been extended to at least 32 bits.
     #[inline]
     pub fn push_integer(&mut self, bits: u64) {
-        match self.integers.get_mut(self.integer_count) {
+        match self.registers.integers.get_mut(self.integer_count) {
             Some(register) => *register = bits,
             None => self.stack.push(bits),
         }
@@ -51,7 +87,7 @@ impl Arguments {
     /// Adds a `double`, or a `float` in the low half.
     #[inline]
     pub fn push_float(&mut self, bits: u64) {
-        match self.floats.get_mut(self.float_count) {
+        match self.registers.floats.get_mut(self.float_count) {
             Some(register) => *register = bits,
             None => self.stack.push(bits),
         }
@@ -63,8 +99,56 @@ impl Arguments {
     #[inline]
     pub unsafe fn call(&self, function: *const c_void) -> Returned {
         // SAFETY: the caller vouches for the function.
-        unsafe { call(function, &self.integers, &self.floats, self.stack.as_ptr(), self.stack.len()) }
+        unsafe {
+            call(function, &self.registers.integers, &self.registers.floats, self.stack.as_ptr(), self.stack.len())
+        }
     }
+
+    pub fn set(&mut self, location: Location, bits: u64) {
+        match location {
+            Location::Integer(index) => self.registers.integers[index] = bits,
+            Location::Float(index) => self.registers.floats[index] = bits,
+            Location::Stack(index) => {
+                self.stack.resize(self.stack.len().max(index + 1), 0);
+                self.stack[index] = bits;
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Arguments::call`].
+    pub unsafe fn call_for_all_results(&self, function: *const c_void) -> Results {
+        let (Registers { integers, floats }, mut results) = (&self.registers, Results::default());
+        // SAFETY: the caller vouches for the function.
+        unsafe { call_and_store(function, integers, floats, self.stack.as_ptr(), self.stack.len(), &mut results) };
+        results
+    }
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn call_and_store(
+    function: *const c_void,
+    integers: &[u64; INTEGER_REGISTERS],
+    floats: &[u64; FLOAT_REGISTERS],
+    stack: *const u64,
+    stack_count: usize,
+    results: &mut Results,
+) {
+    naked_asm!(
+        ".cfi_startproc",
+        "push r9",
+        ".cfi_adjust_cfa_offset 8",
+        "call {call}",
+        "pop rcx",
+        ".cfi_adjust_cfa_offset -8",
+        "mov [rcx], rax",
+        "mov [rcx + 8], rdx",
+        "movq qword ptr [rcx + 16], xmm0",
+        "movq qword ptr [rcx + 24], xmm1",
+        "ret",
+        ".cfi_endproc",
+        call = sym call,
+    )
 }
 
 #[unsafe(naked)]

@@ -1,6 +1,7 @@
 //! All that depends on the operating system.
 
 pub mod abi;
+pub mod callback;
 pub mod clock;
 pub mod library;
 pub mod limits;

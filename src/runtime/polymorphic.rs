@@ -18,6 +18,8 @@ pub enum Polymorphic {
     LinkToSpecial,
     /// As `LinkToSpecial`, but selects by the receiver; also for interface methods.
     LinkToVirtual,
+    /// Calls a C function as its last argument describes. This one is an ordinary native.
+    LinkToNative,
 }
 
 fn is_template(method: &Method) -> bool {
@@ -33,6 +35,7 @@ impl Method {
             b"linkToStatic" => Polymorphic::LinkToStatic,
             b"linkToSpecial" => Polymorphic::LinkToSpecial,
             b"linkToVirtual" | b"linkToInterface" => Polymorphic::LinkToVirtual,
+            b"linkToNative" => Polymorphic::LinkToNative,
             _ => Polymorphic::Adapted,
         })
     }

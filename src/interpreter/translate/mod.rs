@@ -383,6 +383,7 @@ impl Polymorphic {
     pub(super) fn op(self) -> Option<Op> {
         match self {
             Self::Adapted => None,
+            Self::LinkToNative => Some(Op::CallNative),
             Self::InvokeBasic => Some(Op::InvokeBasic),
             Self::LinkToStatic => Some(Op::LinkToStatic),
             Self::LinkToSpecial => Some(Op::LinkToSpecial),

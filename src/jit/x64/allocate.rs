@@ -24,14 +24,16 @@ pub fn with_allocation<R>(lir: &Lir, consume: impl FnOnce(&Output) -> R) -> Opti
         fixed_stack_slots: Vec::new(),
     };
     let options = RegallocOptions { validate_ssa: cfg!(debug_assertions), ..RegallocOptions::default() };
-    CONTEXT.with_borrow_mut(|context| match regalloc2::run_with_ctx(lir, &machine, &options, context) {
+    let allocate = |context: &mut Ctx| match regalloc2::run_with_ctx(lir, &machine, &options, context) {
         Ok(allocation) => Some(consume(allocation)),
         Err(error) => {
             log::warn!("registers cannot be allocated: {error}");
             *context = Ctx::default();
             None
         }
-    })
+    };
+    // A thread of C code's may still run Java code while its thread-locals are being destroyed.
+    CONTEXT.try_with(|context| allocate(&mut context.borrow_mut())).ok()?
 }
 
 /// The register that an instruction defines must not be among its clobbers.

@@ -36,6 +36,25 @@ pub fn java_vm() -> *mut JavaVM {
     (&raw const JAVA_VM).cast_mut().cast()
 }
 
+/// The calling thread, or null. One that C code started is attached as a daemon until it ends.
+pub fn attach_for_good() -> *mut Thread {
+    struct Attachment;
+    impl Drop for Attachment {
+        fn drop(&mut self) {
+            // SAFETY: the thread is ending, so it has no Java frames.
+            unsafe { detach(java_vm()) };
+        }
+    }
+    thread_local!(static ATTACHMENT: Attachment = const { Attachment });
+
+    let mut thread = Thread::current();
+    // SAFETY: there are no arguments to read.
+    if thread.is_null() && unsafe { attach::<true>(java_vm(), &mut thread, None) } == JNI_OK {
+        let _ = ATTACHMENT.try_with(|_| ());
+    }
+    thread
+}
+
 /// Only the launcher, which made the VM, ends it.
 extern "C" fn destroy(_: *mut JavaVM) -> i32 {
     JNI_ERR

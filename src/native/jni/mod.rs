@@ -19,6 +19,6 @@ mod table;
 
 pub use binding::{bind, libjava_function};
 pub use downcall::{call, call_function};
-pub use invocation::java_vm;
+pub use invocation::{attach_for_good, java_vm};
 pub use references::{Reference, ThreadState};
 pub use table::function_table;
