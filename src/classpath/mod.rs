@@ -28,6 +28,7 @@ pub use entry::Entry;
 pub use jimage::Image;
 pub use library::ClassLibrary;
 pub use manifest::Manifest;
+use parking_lot::RwLock;
 use search::SearchPath;
 
 /// One of the built-in loaders. `Extension` is the platform loader from JDK 9 on.
@@ -110,6 +111,8 @@ pub struct Additions {
 /// The search paths of the built-in loaders.
 pub struct Classpath {
     boot: SearchPath,
+    /// What agents have added to the boot class path.
+    appended: RwLock<Vec<SearchPath>>,
     ext: SearchPath,
     user: SearchPath,
     patches: Vec<(String, SearchPath)>,
@@ -125,6 +128,7 @@ impl Classpath {
         let boot = first.chain(additions.boot.unwrap_or_else(|| library.boot_entries())).chain(additions.boot_append);
         Classpath {
             boot: search(Tier::Boot, boot.collect()),
+            appended: RwLock::default(),
             ext: search(Tier::Extension, library.extension_entries(additions.extension_dirs)),
             user: search(Tier::User, additions.user),
             patches: additions.patches.into_iter().map(|(module, it)| (module, search(Tier::Boot, it))).collect(),
@@ -134,7 +138,24 @@ impl Classpath {
 
     /// Searches one tier, and no other, for a class named like `java/lang/Object`.
     pub fn read_class(&self, tier: Tier, name: &str) -> Result<Option<Found>, ClasspathError> {
-        class_file_name(name).map_or(Ok(None), |file| self.search_path(tier).read(&file))
+        let Some(file) = class_file_name(name) else { return Ok(None) };
+        match self.search_path(tier).read(&file)? {
+            None if tier == Tier::Boot => {
+                self.appended.read().iter().find_map(|it| it.read(&file).transpose()).transpose()
+            }
+            found => Ok(found),
+        }
+    }
+
+    pub fn append_to_boot(&self, path: PathBuf) {
+        self.appended.write().push(SearchPath::new(Entry::at(path), Tier::Boot, 0));
+    }
+
+    /// Appends what a list of URLs in the manifest of `jar` names.
+    pub fn append_to_boot_from(&self, jar: &Path, urls: &str) {
+        urls.split_ascii_whitespace()
+            .filter_map(|url| url::resolve(jar, url))
+            .for_each(|path| self.append_to_boot(path));
     }
 
     /// Reads a class from one module of the JDK's image or from its patch, whichever loader the module belongs to.

@@ -103,6 +103,8 @@ pub struct Body {
     pub heat: AtomicI32,
     pub compilation: jit::Compilation,
     pub method: MethodId,
+    /// The method as the version of its class has it that this was made from, with the code and the constants.
+    pub source: MethodId,
     /// By word.
     pub(super) origins: Span<Origin>,
     /// In the order in which they are tried.
@@ -154,7 +156,7 @@ impl Body {
 
     /// The bytecode that the instruction at `pc` came from, if the method has any.
     pub fn bytecode_at(&self, pc: Pc) -> Option<opcode::Instruction<'static>> {
-        opcode::decode(self.method.code()?.bytecode, self.origin(pc).bci.into()).ok()
+        opcode::decode(self.source.code()?.bytecode, self.origin(pc).bci.into()).ok()
     }
 
     pub fn handlers_at(&self, pc: Pc) -> impl Iterator<Item = &'static Handler> + use<> {

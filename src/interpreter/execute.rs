@@ -328,7 +328,7 @@ pub(super) unsafe fn execute(thread: &mut Thread) -> Stop {
             Op::Put64 => store!(field!(), u64, 1),
             Op::PutObject => store!(field!(), Ref, 1),
             Op::PutAny => {
-                let field = resolve::known_field(frame.body().method.class, CpIndex(operand!(c) as u16));
+                let field = resolve::known_field(frame.body().source.class, CpIndex(operand!(c) as u16));
                 store_any!(non_null!(get!(b: Ref)), field, 1)
             }
             Op::GetStatic32 => load!(static_field!(), u32, 2),

@@ -27,7 +27,7 @@ fn linked<T>(op: Op, target: Id<T>) -> Linked {
 /// Resolves an unlinked instruction. It initialises no class.
 pub fn link(thread: &mut Thread, body: BodyId, instruction: &Instruction) -> JResult<()> {
     let bytecode = body.bytecode_at(instruction.pc).expect("an unlinked instruction comes from bytecode");
-    let accessor = body.method.class;
+    let accessor = body.source.class;
     let new = match (bytecode.opcode, bytecode.operand) {
         (_, Operand::ArrayType(element)) => linked(Op::NewArray, array_class(thread, vm().primitive_class(element))?),
         (_, Operand::Dimensions { class, .. }) => linked(Op::NewMultiArray, resolve::class(thread, accessor, class)?),
@@ -51,12 +51,12 @@ pub(super) fn for_null_alone(frame: Frame, instruction: &Instruction) -> Option<
         (Opcode::Instanceof, Operand::Pool(index)) => (Op::InstanceOfNull, instruction.b(), index),
         _ => return None,
     };
-    (frame.get(tested) as u32 == 0 && !resolve::is_at_hand(frame.body().method.class, index)).then_some(op)
+    (frame.get(tested) as u32 == 0 && !resolve::is_at_hand(frame.body().source.class, index)).then_some(op)
 }
 
 /// Links ahead of time what can be linked without the program's noticing, so that it can be compiled before it has run.
 pub fn link_without_effects(thread: &mut Thread, body: BodyId) {
-    let (accessor, pool) = (body.method.class, body.method.class.pool());
+    let (accessor, pool) = (body.source.class, body.source.class.pool());
     let is_loaded = |class| {
         let name = pool.class_name(class).and_then(|name| Symbol::find(descriptor::class_name(name).unwrap_or(name)));
         name.and_then(|name| accessor.loader.find_loaded(name))
@@ -87,7 +87,7 @@ fn link_constant(
     opcode: Opcode,
     index: CpIndex,
 ) -> JResult<Linked> {
-    let accessor = body.method.class;
+    let accessor = body.source.class;
     let mut call = |kind| link_call(thread, accessor, kind, index);
     Ok(match opcode {
         Opcode::Invokestatic => call(RefKind::InvokeStatic)?,
@@ -112,7 +112,7 @@ fn link_constant(
             let component = resolve::class(thread, accessor, index)?;
             linked(Op::NewArray, array_class(thread, component)?)
         }
-        _ => link_field(thread, body.method, opcode, index)?,
+        _ => link_field(thread, body.source, opcode, index)?,
     })
 }
 
@@ -128,7 +128,7 @@ fn link_field(thread: &mut Thread, method: MethodId, opcode: Opcode, index: CpIn
             format!("Update to {sort} final field {field} attempted from"),
             if is_static { "<clinit>" } else { "<init>" },
         );
-        if field.class != method.class && !crate::runtime::access::is_privileged(method.class) {
+        if field.class != method.class.identity() && !crate::runtime::access::is_privileged(method.class) {
             let message = format!("{update} a different class ({}) than the field's declaring class", method.class);
             return Err(thread.throw(&errors::ILLEGAL_ACCESS, message));
         }
@@ -241,6 +241,6 @@ impl Instruction {
             Some(Operand::Pool(index)) => Some(index),
             _ => None,
         };
-        index.and_then(|index| resolve::field_if_resolved(body.method.class, index)).expect("the field is resolved")
+        index.and_then(|index| resolve::field_if_resolved(body.source.class, index)).expect("the field is resolved")
     }
 }

@@ -179,7 +179,7 @@ fn catch(thread: &mut Thread, frame: Frame, thrown: Thrown) -> JResult<()> {
     let handlers = body.may_throw_at(frame.pc()).then(|| body.handlers_at(frame.pc()));
     for handler in handlers.into_iter().flatten() {
         body.compilation.note_exception();
-        match handler.catch_type.map(|index| resolve::class(thread, body.method.class, index)).transpose() {
+        match handler.catch_type.map(|index| resolve::class(thread, body.source.class, index)).transpose() {
             Ok(class) if class.is_none_or(|class| exception.is_instance_of(class)) => {
                 frame.set(body.first_temporary, exception.raw().bits().into());
                 frame.jump(handler.target);

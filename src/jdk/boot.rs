@@ -80,5 +80,6 @@ pub fn shut_down(thread: &mut Thread) {
 
 /// Ends the process. Every orderly exit comes through here.
 pub fn halt(status: i32) -> ! {
+    super::attach::remove_socket();
     std::process::exit(status)
 }

@@ -1,5 +1,7 @@
 //! All that differs between JDK releases: the boot sequence, and the classes and fields that the VM knows.
 
+pub mod agents;
+pub mod attach;
 pub mod boot;
 pub mod built_in;
 pub mod callers;

@@ -1,8 +1,8 @@
 //! The thread that passes signals to their Java handlers, among them those that run the shutdown hooks.
-//! For `SIGQUIT` it prints a thread dump.
+//! For `SIGQUIT` it prints a thread dump, unless a client wants to attach.
 
 use super::known::{known_classes, known_methods};
-use super::{thread_dump, threads};
+use super::{attach, thread_dump, threads};
 use crate::options::Stream;
 use crate::os::signals;
 use crate::runtime::{JResult, Thread, vm};
@@ -25,9 +25,15 @@ pub fn start_dispatcher(thread: &mut Thread) -> JResult<()> {
     threads::start_service(thread, "Signal Dispatcher", move |thread| {
         loop {
             let signal = thread.blocking(signals::next_caught);
-            if signal == signals::QUIT {
-                Stream::Stdout.say(&thread.scope(thread_dump::text));
-            } else if let Err(thrown) = thread.scope(|thread| dispatch.call(thread, &[signal.into()]).map(drop)) {
+            let handled = thread.scope(|thread| match signal {
+                signals::QUIT if attach::is_requested() => attach::start_listener(thread),
+                signals::QUIT => {
+                    Stream::Stdout.say(&thread_dump::text(thread));
+                    Ok(())
+                }
+                _ => dispatch.call(thread, &[signal.into()]).map(drop),
+            });
+            if let Err(thrown) = handled {
                 log::warn!("signal {signal} could not be dispatched");
                 thread.discard(thrown);
             }

@@ -62,7 +62,7 @@ fn stack(thread: &Thread, snapshot: &Snapshot) -> Vec<String> {
 }
 
 fn place(frame: JavaFrame) -> String {
-    let method = frame.method();
+    let method = frame.body.source;
     let file = method.class.attributes().source_file(method.class.pool()).map(String::from_utf8_lossy);
     match (file, method.line_number(frame.bci())) {
         _ if method.is_native() => "Native Method".into(),

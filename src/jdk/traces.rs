@@ -75,7 +75,7 @@ pub fn origin(thread: &Thread, throwable: Obj) -> Option<JavaFrame> {
 pub fn new_element(thread: &mut Thread, frame: JavaFrame) -> JResult<Obj> {
     let class = ELEMENT.load(thread)?;
     let element = thread.new_instance(class)?;
-    describe(thread, element, frame.method(), frame.bci()).map(|()| element)
+    describe(thread, element, frame.body.source, frame.bci()).map(|()| element)
 }
 
 pub fn new_elements(thread: &mut Thread, frames: Vec<JavaFrame>) -> JResult<Obj> {
@@ -113,7 +113,7 @@ pub fn to_text(thread: &Thread, exception: Obj) -> String {
     let mut text = summary(thread, exception);
     let backtrace = backtrace(thread, exception);
     for frame in (0..).map_while(|index| frame_at(thread, backtrace?, index)) {
-        let method = frame.method();
+        let method = frame.body.source;
         let line = method.line_number(frame.bci()).map_or("no line".into(), |line| format!("line {line}"));
         text += &format!("\n\tat {}.{}({line})", method.class, method.name);
     }

@@ -185,6 +185,14 @@ impl Compiled {
         Some(compiled)
     }
 
+    /// All installed code, in the order of its addresses.
+    pub fn all() -> impl Iterator<Item = CompiledId> {
+        let (space, start) = (space(), space().mapping.start());
+        let blocks =
+            (start..space.mapping.end().min(start + space.used.load(Ordering::Relaxed))).step_by(CODE_ALIGNMENT);
+        blocks.filter_map(|block| space.owner(block).get().filter(|code| code.start as usize == block))
+    }
+
     #[inline]
     pub fn containing(address: usize) -> CompiledId {
         space().owner(address).get().expect("a return address lies in installed code")

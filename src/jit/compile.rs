@@ -34,6 +34,7 @@ pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
     }
     let failing_guard = stress.deoptimize_always.then(|| table::hash(number) % STRESSED_GUARDS);
     let request = Request { body, entry_pc, may_speculate: body.compilation.may_speculate(), failing_guard };
+    let redefinitions = dependencies::REDEFINITIONS.load(Relaxed);
     let Some(Built { mut graph, dependencies, roots }) = build::build(thread, &request) else { return false };
     let dependencies: Vec<Dependency> = dependencies.into_iter().collect();
     let check = |graph: &Graph, stage: &str| {
@@ -52,7 +53,9 @@ pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
     });
     release_unused(&graph, roots);
     let Some(code) = code else { return false };
-    dependencies::publish(code);
+    if redefinitions == dependencies::REDEFINITIONS.load(Relaxed) {
+        dependencies::publish(code);
+    }
     NANOS_COMPILING.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
     if stress.print_compilation {
         let entry = entry_pc.map_or(String::new(), |pc| format!(" @ {}", body.origin(pc).bci));

@@ -1,13 +1,15 @@
 //! Publishing code while its assumptions hold, and invalidating it when one fails.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::code::Dependency;
-use super::{CompiledFrame, CompiledId, NativeFrame, stubs};
+use super::{Compiled, CompiledFrame, CompiledId, NativeFrame, stubs};
 use crate::runtime::frames::{self, PhysicalFrame};
+use crate::runtime::safepoint::Stopped;
 use crate::runtime::{MethodId, Thread, vm};
 
 /// The code that takes each method not to be overridden. Holding this orders publishing against overriding.
@@ -28,7 +30,7 @@ pub fn publish(code: CompiledId) {
     if code.entry_pc.is_some() {
         code.next_for_loops.set(compilation.for_loops.get());
         compilation.for_loops.set(Some(code));
-    } else {
+    } else if code.body.method.body.get() == Some(code.body) {
         code.body.method.entry.store(code.start as usize, Release);
         compilation.code.set(Some(code));
     }
@@ -42,27 +44,39 @@ pub fn note_overridden(thread: &mut Thread, methods: &[MethodId]) {
         methods.iter().filter_map(|method| dependents.get(method)).flatten().copied().collect()
     };
     if !affected.is_empty() {
-        invalidate(thread, &affected);
+        thread.stop_world(|world| invalidate(world, &affected));
         // Only now, so that another thread which overrides the same method waits for the invalidation too.
         let mut dependents = DEPENDENTS.lock();
         methods.iter().for_each(|method| drop(dependents.remove(method)));
     }
 }
 
+/// How often classes have been redefined. Code is dropped if that has changed while it was being made.
+pub static REDEFINITIONS: AtomicU32 = AtomicU32::new(0);
+
+/// Invalidates the code that was made from methods which have new code.
+pub fn note_redefined(world: &mut Stopped, is_redefined: impl Fn(MethodId) -> bool) {
+    REDEFINITIONS.fetch_add(1, Relaxed);
+    let is_affected = |code: &CompiledId| {
+        let inlines =
+            |dependency: &Dependency| matches!(*dependency, Dependency::Inlined(method) if is_redefined(method));
+        is_redefined(code.body.method) || code.dependencies.iter().any(inlines)
+    };
+    invalidate(world, &Compiled::all().filter(is_affected).collect::<Vec<_>>());
+}
+
 /// Keeps calls away from the codes, and makes their frames deoptimise when control returns to them.
-fn invalidate(thread: &mut Thread, codes: &[CompiledId]) {
-    thread.stop_world(|world| {
-        for &code in codes {
-            log::debug!("invalidating {}", code.body.method);
-            code.is_invalid.store(true, Relaxed);
-            if code.body.compilation.code.get() == Some(code) {
-                code.body.compilation.code.set(None);
-                code.body.method.entry.store(stubs().interpreter_entry, Release);
-            }
+fn invalidate(world: &mut Stopped, codes: &[CompiledId]) {
+    for &code in codes {
+        log::debug!("invalidating {}", code.body.method);
+        code.is_invalid.store(true, Relaxed);
+        if code.body.compilation.code.get() == Some(code) {
+            code.body.compilation.code.set(None);
+            code.body.method.entry.store(stubs().interpreter_entry, Release);
         }
-        let all_frames = world.threads().flat_map(|thread| compiled_frames(thread));
-        all_frames.filter(|frame| frame.code.is_invalid.load(Relaxed)).for_each(|frame| frame.callee.redirect());
-    });
+    }
+    let all_frames = world.threads().flat_map(|thread| compiled_frames(thread));
+    all_frames.filter(|frame| frame.code.is_invalid.load(Relaxed)).for_each(|frame| frame.callee.redirect());
 }
 
 /// Treats the frames of a continuation, from its `newest`, as those that were on a stack when code was invalidated.

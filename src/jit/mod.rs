@@ -18,7 +18,7 @@ pub mod x64;
 
 pub use code::{Compiled, CompiledId, reserve_code_space, stubs};
 pub use compile::time_compiling;
-pub use dependencies::{note_overridden, redirect_invalid};
+pub use dependencies::{note_overridden, note_redefined, redirect_invalid};
 pub use policy::{CALL_HEAT, Compilation, code_for_hot_frame, initial_heat};
 pub use sites::{CompiledFrame, Scope};
 pub use x64::frame::{ENTRY_FRAME_WORDS, NativeFrame};

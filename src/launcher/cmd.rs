@@ -141,6 +141,8 @@ flags! {
             ["-ea[:<name>]", "-enableassertions[:<name>]", "-da[:<name>]", "-disableassertions[:<name>]"];
         /// enable or disable assertions in the JDK's boot classes
         system_assertions: Option<String> = Vm ["-esa|-enablesystemassertions|-dsa|-disablesystemassertions"];
+        /// start the agent in a jar before the program
+        agents: Vec<OsString> = Vm ["-javaagent:<jar>"];
         /// the largest heap, like 512m or 2g
         max_heap: Option<String> = Vm ["-Xmx<size>", "-mx<size>", "-XX:MaxHeapSize=<size>"];
         /// the initial heap

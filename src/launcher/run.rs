@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use super::{Launch, Program};
+use crate::jdk::agents::{self, Occasion, StartError};
 use crate::jdk::known::errors;
 use crate::jdk::program::{self, Mode};
 use crate::jdk::{boot, threads, traces};
@@ -28,6 +29,16 @@ fn main_thread(thread: &mut Thread, program: &Program, arguments: &[OsString]) -
     if let Err(thrown) = thread.scope(boot::start) {
         report_failed_boot(thread, thrown);
         return 1;
+    }
+    for agent in &vm().options.agents {
+        if let Err(error) = thread.scope(|thread| agents::start(thread, agent, Occasion::CommandLine)) {
+            match error {
+                StartError::BadJar(problem) => Stream::Stderr.say(&problem),
+                StartError::Threw(thrown) => threads::report_uncaught(thread, thrown),
+            }
+            Stream::Stdout.say(&format!("{FAILED_TO_START}\nprocessing of -javaagent:{} failed", agent.display()));
+            return 1;
+        }
     }
     let outcome = run_program(thread, program, arguments).map_err(|thrown| threads::report_uncaught(thread, thrown));
     threads::detach(thread);

@@ -24,6 +24,7 @@ pub fn options(line: &CommandLine, unknown: &[OsString]) -> Result<Options, Laun
         properties: properties(cmd, &flags),
         vm_arguments: line.vm_arguments(),
         assertions: assertions(cmd),
+        agents: cmd.agents.clone(),
         flags,
         enable_preview: cmd.enable_preview,
         skips_finalizers: cmd.finalization.as_ref().is_some_and(|option| option.ends_with("disabled")),

@@ -2,6 +2,7 @@
 
 mod exports;
 mod foreign;
+mod instrument;
 pub mod intrinsics;
 mod java_lang;
 mod java_lang_invoke;
@@ -24,6 +25,7 @@ use crate::runtime::{JResult, MethodId, Thread, Value};
 /// The registry: the natives of each Java package.
 static PACKAGES: &[&[NativeClass]] = &[
     foreign::NATIVES,
+    instrument::NATIVES,
     intrinsics::arraycopy::NATIVES,
     java_lang::class::NATIVES,
     java_lang::class_nesting::NATIVES,

@@ -81,6 +81,10 @@ effective! {
     AutoBoxCacheMax largest_cached_box: i32 = 128;
     /// leave the signals that end a process alone, as -Xrs
     ReduceSignalUsage reduces_signals: bool = false;
+    /// open no attach socket
+    DisableAttachMechanism refuses_attachment: bool = false;
+    /// load agents through the attach socket; if this is given, without a warning
+    EnableDynamicAgentLoading loads_agents_late: bool = true;
     /// pass over unknown options
     IgnoreUnrecognizedVMOptions ignores_unknown: bool = false;
     /// print the values of these flags
@@ -115,7 +119,7 @@ const MEANINGLESS_SWITCHES: &str = "\
     CMSClassUnloadingEnabled CMSIncrementalMode CMSParallelInitialMarkEnabled CMSParallelRemarkEnabled \
     CMSPermGenSweepingEnabled CMSScavengeBeforeRemark CreateCoredumpOnCrash CreateMinidumpOnCrash DebugNonSafepoints \
     DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis EliminateAllocations \
-    EliminateLocks EnableDynamicAgentLoading ErrorFileToStderr ErrorFileToStdout ExplicitGCInvokesConcurrent \
+    EliminateLocks ErrorFileToStderr ErrorFileToStdout ExplicitGCInvokesConcurrent \
     ExplicitGCInvokesConcurrentAndUnloadsClasses ExtensiveErrorReports FlightRecorder G1UseAdaptiveIHOP Inline \
     LogVMOutput MaxFDLimit NeverActAsServerClassMachine OptimizeFill OptimizeStringConcat ParallelRefProcEnabled \
     PerfDisableSharedMem PreserveFramePointer PrintAdaptiveSizePolicy PrintClassHistogram PrintCommandLineFlags \

@@ -19,6 +19,8 @@ pub struct Options {
     /// The options as `RuntimeMXBean.getInputArguments` reports them.
     pub vm_arguments: Vec<OsString>,
     pub assertions: Assertions,
+    /// What follows each `-javaagent:`.
+    pub agents: Vec<OsString>,
     pub flags: Flags,
     /// `--enable-preview`.
     pub enable_preview: bool,

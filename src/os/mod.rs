@@ -8,3 +8,4 @@ pub mod limits;
 pub mod memory;
 pub mod signals;
 pub mod stack;
+pub mod users;

@@ -62,6 +62,7 @@ pub fn can_access_member(
     owner: ClassId,
     flags: AccessFlags,
 ) -> bool {
+    let accessor = accessor.identity();
     if flags.contains(AccessFlags::PUBLIC) || accessor == owner {
         return true;
     }

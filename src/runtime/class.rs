@@ -76,6 +76,11 @@ pub struct Class {
     /// Whether the class is one of the JDK's own.
     pub(super) is_trusted: bool,
     pub(super) is_linked: AtomicBool,
+    /// See `redefine`.
+    pub(super) original: Option<ClassId>,
+    pub(super) latest_version: Link<Class>,
+    /// The class file before retransforming agents changed it, if they did.
+    pub(super) base_bytes: Link<Span<u8>>,
     pub(super) next_in_loader: Link<Class>,
 }
 

@@ -16,7 +16,7 @@ use super::{access, layout, mirror, module, vm};
 use crate::classfile::{AccessFlags, BasicType, ClassFile, CpIndex, ParseOptions, mutf8};
 use crate::heap::{HEADER_SIZE, Layout, LayoutKind};
 use crate::jdk::known::{self, errors};
-use crate::jdk::{loaders, modules};
+use crate::jdk::{agents, loaders, modules};
 use crate::jit;
 
 /// A class file and the circumstances of its definition.
@@ -46,16 +46,34 @@ pub struct Hidden {
 static PUBLICATION: Mutex<()> = Mutex::new(());
 
 pub fn define_class(thread: &mut Thread, definition: &Definition) -> JResult<ClassId> {
-    let loader = definition.loader;
-    let options = ParseOptions {
-        max_major: vm().jdk.release + 44,
-        allow_preview: vm().options.enable_preview,
-        trusted: definition.trusted,
-    };
-    let file = ClassFile::parse(definition.bytes, options).map_err(|error| {
+    if !agents::exist() || definition.hidden.is_some() {
+        return define_as_given(thread, definition);
+    }
+    let Definition { name, loader, protection_domain, .. } = *definition;
+    let subject = agents::Subject { name, loader, protection_domain, redefined: None };
+    let base = subject.transform(thread, definition.bytes, false)?;
+    let bytes = subject.transform(thread, &base, true)?;
+    let trusted = definition.trusted && *bytes == *definition.bytes;
+    define_as_given(thread, &Definition { bytes: &bytes, trusted, ..*definition })
+        .inspect(|class| class.set_base_bytes(&base))
+}
+
+pub(super) fn parse<'a>(
+    thread: &mut Thread,
+    bytes: &'a [u8],
+    name: Option<Symbol>,
+    trusted: bool,
+) -> JResult<ClassFile<'a>> {
+    let options =
+        ParseOptions { max_major: vm().jdk.release + 44, allow_preview: vm().options.enable_preview, trusted };
+    ClassFile::parse(bytes, options).map_err(|error| {
         let kind = if error.is_unsupported_version() { &errors::UNSUPPORTED_VERSION } else { &errors::CLASS_FORMAT };
-        thread.throw(kind, error.message(&definition.name.map_or("<Unknown>".into(), |name| name.to_string())))
-    })?;
+        thread.throw(kind, error.message(&name.map_or("<Unknown>".into(), |name| name.to_string())))
+    })
+}
+
+fn define_as_given(thread: &mut Thread, definition: &Definition) -> JResult<ClassId> {
+    let (loader, file) = (definition.loader, parse(thread, definition.bytes, definition.name, definition.trusted)?);
     let own_name = class_name(&file, file.this_class);
     let name = definition.name.unwrap_or(own_name);
     if name != own_name && definition.hidden.is_none() {
@@ -159,7 +177,7 @@ impl Shape<'_> {
     }
 
     /// A class of this shape without members, to be stored at `id`.
-    fn bare_class(&self, id: ClassId, layout: Layout) -> Class {
+    pub(super) fn bare_class(&self, id: ClassId, layout: Layout) -> Class {
         let loader = self.package.loader;
         let mut display = self.superclass.map_or([None; DISPLAY_DEPTH], |superclass| superclass.display);
         let depth = self.superclass.map_or(0, |superclass| superclass.ancestry().take(DISPLAY_DEPTH).count());
@@ -203,6 +221,9 @@ impl Shape<'_> {
             is_hidden: false,
             is_trusted: true,
             is_linked: AtomicBool::new(true),
+            original: None,
+            latest_version: Link::new(),
+            base_bytes: Link::new(),
             next_in_loader: Link::new(),
         }
     }
@@ -229,10 +250,7 @@ fn build(
 ) -> ClassId {
     let (loader, hidden) = (definition.loader.get(), definition.hidden.unwrap_or_default());
     let bytes = loader.cold.copy(definition.bytes);
-    let stored = |part: &[u8]| {
-        let start = part.as_ptr() as usize - definition.bytes.as_ptr() as usize;
-        bytes.narrow(&bytes[start..start + part.len()])
-    };
+    let stored = |part| same_part(bytes, definition.bytes, part);
     if loader.is_boot() {
         for (name, descriptor) in known::injected_fields(shape.name.bytes()) {
             let (name, descriptor) = (Symbol::intern(name), Symbol::intern(descriptor));
@@ -282,6 +300,11 @@ fn build(
         class.resolved[usize::from(file.this_class.0)].store(id.bits(), std::sync::atomic::Ordering::Relaxed);
         (class, plan.vtable(|index| methods.id(index)))
     })
+}
+
+/// The part of `copy` that corresponds to a part of `bytes`.
+pub(super) fn same_part(copy: Span<u8>, bytes: &[u8], part: &[u8]) -> Span<u8> {
+    copy.narrow(&copy[part.as_ptr() as usize - bytes.as_ptr() as usize..][..part.len()])
 }
 
 /// Whether instances need finalizing: an empty `finalize` does not count.

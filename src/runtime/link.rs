@@ -4,8 +4,8 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{ClassId, JResult, Symbol, Thread, Thrown, access, vm};
-use crate::classfile::{AccessFlags, ClassFile, ParseOptions};
+use super::{ClassId, JResult, Symbol, Thread, Thrown, access, define, vm};
+use crate::classfile::AccessFlags;
 use crate::jdk::known::errors;
 use crate::options::Verification;
 use crate::verifier::{self, Hierarchy, Rejection, Unloadable};
@@ -41,8 +41,7 @@ pub(super) fn verify(thread: &mut Thread, class: ClassId, bytes: &[u8]) -> JResu
     if !must_verify(class) {
         return Ok(());
     }
-    let options = ParseOptions { max_major: vm().jdk.release + 44, allow_preview: true, trusted: true };
-    let file = ClassFile::parse(bytes, options).map_err(|error| thread.throw(&errors::CLASS_FORMAT, error))?;
+    let file = define::parse(thread, bytes, Some(class.name), true)?;
     let own_name = [class.name.bytes(), if class.is_hidden { b"/" } else { b"" }].concat();
     let mut view = View { thread, class, own_name: &own_name, merged: Vec::new(), failure: None };
     match (verifier::verify(&file, &own_name, &mut view), view.failure) {

@@ -86,6 +86,11 @@ impl Loader {
         std::iter::successors(self.newest_class.get(), |class| class.next_in_loader.get())
     }
 
+    /// The classes that this loader has defined or been asked for by name.
+    pub fn known_classes(&self) -> impl Iterator<Item = ClassId> + use<> {
+        self.dictionary.values()
+    }
+
     /// Keeps an object for as long as the loader lives.
     pub fn keep(&self, object: Option<Obj>) -> Root {
         self.roots.add(&self.arena, object)

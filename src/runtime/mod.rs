@@ -31,6 +31,7 @@ pub mod null_pointer;
 pub mod object;
 pub mod park;
 pub mod polymorphic;
+pub mod redefine;
 mod requests;
 pub mod resolve;
 pub mod roots;

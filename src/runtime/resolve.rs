@@ -104,7 +104,7 @@ pub fn class(thread: &mut Thread, accessor: ClassId, index: CpIndex) -> JResult<
     let name = accessor.pool().class_name(index).ok_or_else(|| wrong_constant(thread, accessor, index))?;
     once(thread, accessor, index, |thread| {
         let name = Symbol::intern(name);
-        let class = if name == accessor.name { accessor } else { accessor.loader.load(thread, name)? };
+        let class = if name == accessor.name { accessor.identity() } else { accessor.loader.load(thread, name)? };
         security::check_package_access(thread, accessor, accessor.loader, class)?;
         check_class_access(thread, accessor, class).map(|()| class)
     })

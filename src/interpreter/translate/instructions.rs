@@ -192,7 +192,7 @@ impl Translator {
     }
 
     fn load_constant(&mut self, index: CpIndex) -> Outcome {
-        match self.method.class.pool().get(index) {
+        match self.source.class.pool().get(index) {
             Some(Constant::Integer(value)) => self.constant(Int, (value as u32).into()),
             Some(Constant::Float(value)) => self.constant(Float, value.to_bits().into()),
             Some(Constant::Long(value)) => self.constant(Long, value as u64),
@@ -203,7 +203,7 @@ impl Translator {
     }
 
     fn descriptor_at(&self, index: CpIndex) -> Outcome<&'static [u8]> {
-        let pool = self.method.class.pool();
+        let pool = self.source.class.pool();
         let found = match pool.get(index) {
             Some(Constant::Dynamic { name_and_type, .. } | Constant::InvokeDynamic { name_and_type, .. }) => {
                 pool.name_and_type(name_and_type).map(|(_, descriptor)| descriptor)

@@ -83,6 +83,7 @@ struct Jump {
 
 struct Translator {
     method: MethodId,
+    source: MethodId,
     bytecode: &'static [u8],
     handlers: Vec<ExceptionHandler>,
     starts_block: Vec<bool>,
@@ -128,7 +129,8 @@ pub(super) fn translate(method: MethodId) -> Outcome<BodyId> {
 
 impl Translator {
     fn new(method: MethodId, arguments: &[BasicType]) -> Outcome<Self> {
-        let code = method.code();
+        let source = method.latest();
+        let code = source.code();
         let mut locals = Vec::new();
         let mut others = (arguments.len() as u32..).map(|index| Register(index as u16));
         for (index, argument) in arguments.iter().enumerate() {
@@ -145,6 +147,7 @@ impl Translator {
         }
         let mut translator = Self {
             method,
+            source,
             bytecode: code.as_ref().map_or(&[], |code| code.bytecode),
             handlers: code.iter().flat_map(|code| code.handlers()).collect(),
             starts_block: Vec::new(),
@@ -368,6 +371,7 @@ impl Translator {
             heat: AtomicI32::new(jit::initial_heat()),
             compilation: jit::Compilation::default(),
             method: self.method,
+            source: self.source,
             origins: arena.copy(&self.origins),
             handlers: arena.copy(&handlers),
             argument_types: arena.copy(arguments),

@@ -225,7 +225,7 @@ impl Builder<'_> {
         for level in (0..self.activations.len()).rev() {
             let (body, pc) = (self.activations[level].body, self.activations[level].instruction.pc);
             for handler in body.handlers_at(pc) {
-                let class = handler.catch_type.map(|index| resolve::class_if_resolved(body.method.class, index));
+                let class = handler.catch_type.map(|index| resolve::class_if_resolved(body.source.class, index));
                 if class == Some(None) || !body.compilation.has_seen_exception() {
                     self.store_raw(EXCEPTION, BasicType::Reference, &[], exception);
                     return self.end(Exit::Deoptimize(Reason::Unreached, state));

@@ -89,5 +89,6 @@ fn fetch(thread: &mut Thread, arguments: &[Value]) -> JResult<Value> {
 }
 
 fn describe(thread: &mut Thread, element: Obj, info: Obj) -> JResult<()> {
-    walking::recorded(thread, info).map_or(Ok(()), |(method, bci)| traces::describe(thread, element, method, bci))
+    walking::recorded(thread, info)
+        .map_or(Ok(()), |(method, bci)| traces::describe(thread, element, method.latest(), bci))
 }

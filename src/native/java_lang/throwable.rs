@@ -42,7 +42,7 @@ fn describe_all(thread: &mut Thread, elements: Obj, holder: Obj) -> JResult<()> 
     let Some(backtrace) = traces::backtrace(thread, holder) else { return Ok(()) };
     (0..elements.length()).try_for_each(|index| {
         thread.scope(|thread| match elements.element(thread, index).zip(traces::frame_at(thread, backtrace, index)) {
-            Some((element, frame)) => traces::describe(thread, element, frame.method(), frame.bci()),
+            Some((element, frame)) => traces::describe(thread, element, frame.body.source, frame.bci()),
             None => Ok(()),
         })
     })
@@ -50,6 +50,6 @@ fn describe_all(thread: &mut Thread, elements: Obj, holder: Obj) -> JResult<()> 
 
 fn null_pointer_message(thread: &mut Thread, this: Obj) -> JResult<Option<Obj>> {
     let origin = traces::origin(thread, this).filter(|_| vm().options.flags.explains_null);
-    let message = origin.and_then(|frame| null_pointer::message(frame.method(), frame.bci()));
+    let message = origin.and_then(|frame| null_pointer::message(frame.body.source, frame.bci()));
     message.map(|message| strings::from_str(thread, &message)).transpose()
 }
