@@ -21,6 +21,10 @@ fn members(set: &[u32]) -> impl Iterator<Item = Register> {
     })
 }
 
+fn has(set: &[u32], register: Register) -> bool {
+    set[register.index() / 32] >> (register.index() % 32) & 1 != 0
+}
+
 fn assign(set: &mut [u32], register: Register, is_member: bool) {
     let (word, bit) = (&mut set[register.index() / 32], register.index() % 32);
     *word = *word & !(1 << bit) | u32::from(is_member) << bit;
@@ -47,7 +51,7 @@ impl RegisterSets {
     }
 
     pub fn contains(&self, pc: Pc, register: Register) -> bool {
-        self.row(pc)[register.index() / 32] >> (register.index() % 32) & 1 != 0
+        has(self.row(pc), register)
     }
 
     pub fn at(&self, pc: Pc) -> impl Iterator<Item = Register> {
@@ -153,6 +157,14 @@ pub struct ReferenceMap(Span<u32>);
 
 impl Body {
     pub(super) fn references_at(&self, pc: Pc) -> impl Iterator<Item = Register> {
+        members(self.reference_set(pc))
+    }
+
+    pub(super) fn is_reference_at(&self, pc: Pc, register: Register) -> bool {
+        has(self.reference_set(pc), register)
+    }
+
+    fn reference_set(&self, pc: Pc) -> &'static [u32] {
         let map = self.references.get().unwrap_or_else(|| {
             let (mut references, live) = (holding(self, Kind::Object), live(self));
             let mut locals = vec![0; live.stride];
@@ -164,6 +176,6 @@ impl Body {
             self.references.set_once(arena.allocate(ReferenceMap(arena.copy(&references.bits))))
         });
         let stride = (self.register_count as usize).div_ceil(32);
-        members(&map.0.get()[pc.index() * stride..][..stride])
+        &map.0.get()[pc.index() * stride..][..stride]
     }
 }

@@ -153,7 +153,18 @@ impl Frame {
         self.jump(instruction.next());
     }
 
+    /// Clears the temporaries that only the running callee still needs, so that it can let their objects go.
+    fn forget_arguments(self) {
+        let (body, call) = (self.body().get(), self.instruction());
+        let is_needed = |register| Some(register) != call.written() && body.is_reference_at(call.next(), register);
+        let passed = call.arguments().filter(|&it| it.0 >= body.first_temporary.0 && body.is_reference_at(call.pc, it));
+        passed.filter(|&register| !is_needed(register)).for_each(|register| self.set(register, 0));
+    }
+
     pub fn visit_references(self, visit: &mut dyn FnMut(&mut Ref)) {
+        if !self.starts_run() {
+            self.caller().forget_arguments();
+        }
         for register in self.body().get().references_at(self.pc()) {
             // SAFETY: as in `get`; a reference is the low half of its register.
             visit(unsafe { &mut *self.slot(register).cast() });

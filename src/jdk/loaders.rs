@@ -7,7 +7,6 @@ use super::built_in;
 use super::known::{CLASS_LOADER, errors, known_classes, known_fields, known_methods};
 use crate::classfile::mutf8;
 use crate::classpath::{ClasspathError, Found, Source, Tier};
-use crate::options::Stream;
 use crate::runtime::{
     ClassId, Definition, JResult, Loader, LoaderId, ModuleId, Obj, Symbol, Thread, define_class, package_name, strings,
     vm,
@@ -116,7 +115,7 @@ pub fn is_privileged(loader: LoaderId) -> bool {
 pub fn report_loaded(class: ClassId, source: &dyn Display) {
     log::debug!("loaded {class} from {source}");
     if IS_VERBOSE.load(Ordering::Relaxed) {
-        Stream::Stdout.say(&vm().jdk.class_loaded_line(
+        vm().options.report_stream().say(&vm().jdk.class_loaded_line(
             &class.to_string(),
             &source.to_string(),
             vm().started.elapsed(),

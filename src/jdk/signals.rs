@@ -3,7 +3,6 @@
 
 use super::known::{known_classes, known_methods};
 use super::{attach, thread_dump, threads};
-use crate::options::Stream;
 use crate::os::signals;
 use crate::runtime::{JResult, Thread, vm};
 
@@ -28,7 +27,7 @@ pub fn start_dispatcher(thread: &mut Thread) -> JResult<()> {
             let handled = thread.scope(|thread| match signal {
                 signals::QUIT if attach::is_requested() => attach::start_listener(thread),
                 signals::QUIT => {
-                    Stream::Stdout.say(&thread_dump::text(thread));
+                    vm().options.report_stream().say(&thread_dump::text(thread));
                     Ok(())
                 }
                 _ => dispatch.call(thread, &[signal.into()]).map(drop),

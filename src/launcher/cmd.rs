@@ -168,7 +168,7 @@ flags! {
         /// print the JDK chosen, the class paths, and each class as it is loaded
         verbose: bool = Vm ["-verbose"];
         /// print each class as it is loaded
-        verbose_class: bool = Vm ["-verbose:class"];
+        verbose_class: bool = Vm ["-verbose:class", "-XX:+TraceClassLoading"];
         /// print a line for each collection
         verbose_gc: bool = Vm ["-verbose:gc", "-verbosegc"];
         /// print the version and exit; with two dashes, to standard output

@@ -85,6 +85,8 @@ effective! {
     DisableAttachMechanism refuses_attachment: bool = false;
     /// load agents through the attach socket; if this is given, without a warning
     EnableDynamicAgentLoading loads_agents_late: bool = true;
+    /// print the VM's own reports to standard error
+    DisplayVMOutputToStderr reports_to_stderr: bool = false;
     /// pass over unknown options
     IgnoreUnrecognizedVMOptions ignores_unknown: bool = false;
     /// print the values of these flags
@@ -118,7 +120,7 @@ const MEANINGLESS_SWITCHES: &str = "\
     AutoCreateSharedArchive BackgroundCompilation ClassUnloading ClassUnloadingWithConcurrentMark \
     CMSClassUnloadingEnabled CMSIncrementalMode CMSParallelInitialMarkEnabled CMSParallelRemarkEnabled \
     CMSPermGenSweepingEnabled CMSScavengeBeforeRemark CreateCoredumpOnCrash CreateMinidumpOnCrash DebugNonSafepoints \
-    DisplayVMOutput DisplayVMOutputToStderr DisplayVMOutputToStdout DoEscapeAnalysis EliminateAllocations \
+    DisplayVMOutput DisplayVMOutputToStdout DoEscapeAnalysis EliminateAllocations \
     EliminateLocks ErrorFileToStderr ErrorFileToStdout ExplicitGCInvokesConcurrent \
     ExplicitGCInvokesConcurrentAndUnloadsClasses ExtensiveErrorReports FlightRecorder G1UseAdaptiveIHOP Inline \
     LogVMOutput MaxFDLimit NeverActAsServerClassMachine OptimizeFill OptimizeStringConcat ParallelRefProcEnabled \
@@ -133,7 +135,7 @@ const MEANINGLESS_SWITCHES: &str = "\
     UseCountedLoopSafepoints UseDynamicNumberOfCompilerThreads UseDynamicNumberOfGCThreads UseEpsilonGC \
     UseFastAccessorMethods UseGCLogFileRotation UseGCOverheadLimit UseLargePages UseLoopPredicate UseNUMA \
     UseOnStackReplacement UseParallelOldGC UseParNewGC UseSharedSpaces UseSplitVerifier UseStringDeduplication \
-    UseSuperWord UseThreadPriorities UseTransparentHugePages ZGenerational ZProactive ZUncommit";
+    TraceClassUnloading UseSuperWord UseThreadPriorities UseTransparentHugePages ZGenerational ZProactive ZUncommit";
 const MEANINGLESS_VALUES: &str = "\
     AdaptiveSizePolicyWeight AOTCache AOTCacheOutput AOTConfiguration AOTMode ArchiveClassesAtExit \
     BiasedLockingStartupDelay CICompilerCount CMSInitiatingOccupancyFraction CMSMaxAbortablePrecleanTime \

@@ -49,6 +49,11 @@ impl Options {
         self.properties.iter().rfind(|(key, _)| key == name).map(|(_, value)| value.as_os_str())
     }
 
+    /// Where thread dumps, verbose lines and the like go.
+    pub fn report_stream(&self) -> Stream {
+        if self.flags.reports_to_stderr { Stream::Stderr } else { Stream::Stdout }
+    }
+
     /// How many processors the program and the VM are to use.
     pub fn processors(&self) -> usize {
         static COUNT: OnceLock<usize> = OnceLock::new();

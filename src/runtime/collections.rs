@@ -7,7 +7,6 @@ use std::time::Duration;
 use parking_lot::{Condvar, Mutex};
 
 use super::vm;
-use crate::options::Stream;
 
 /// How far a reader may fall behind before it misses collections.
 const KEPT: usize = 64;
@@ -58,7 +57,8 @@ pub(super) fn record(collection: Collection) {
     if IS_VERBOSE.load(Ordering::Relaxed) {
         let (kind, seconds) = (if was_full { "Full GC" } else { "GC" }, (after.time - before.time).as_secs_f64());
         let [before, after, size] = [before.used, after.used, after.committed].map(|bytes| bytes >> 10);
-        Stream::Stdout
+        vm().options
+            .report_stream()
             .say(&format!("[{kind} ({})  {before}K->{after}K({size}K), {seconds:.7} secs]", collection.cause()));
     }
     let mut history = HISTORY.lock();

@@ -17,17 +17,17 @@ pub(super) fn react(thread: &mut Thread, message: &str) {
     let error = format!("java.lang.OutOfMemoryError: {message}");
     for command in flags.commands_when_full.split(';').map(str::trim).filter(|command| !command.is_empty()) {
         let command = command.replace("%p", &process::id().to_string());
-        Stream::Stdout.say(&format!("#\n# {error}\n#   Executing /bin/sh -c \"{command}\"..."));
+        vm().options.report_stream().say(&format!("#\n# {error}\n#   Executing /bin/sh -c \"{command}\"..."));
         if let Err(cause) = thread.blocking(|| Command::new("/bin/sh").args(["-c", &command]).status()) {
             Stream::Stderr.say(&format!("rjvm cannot run the command of -XX:OnOutOfMemoryError: {cause}"));
         }
     }
     if flags.aborts_when_full {
-        Stream::Stdout.say(&format!("Aborting due to {error}"));
+        vm().options.report_stream().say(&format!("Aborting due to {error}"));
         process::abort();
     }
     if flags.exits_when_full {
-        Stream::Stdout.say(&format!("Terminating due to {error}"));
+        vm().options.report_stream().say(&format!("Terminating due to {error}"));
         process::exit(EXIT_STATUS);
     }
 }

@@ -240,7 +240,8 @@ pub fn for_call(
     }
     let superclass = accessor.and_then(|accessor| accessor.superclass);
     let start = superclass.filter(|class| !named.is_interface() && class.is_subtype_of(named)).unwrap_or(named);
-    let found = start.find_method(resolved.name, resolved.descriptor).unwrap_or(resolved);
+    let inherited = |class: ClassId| class.find_method(resolved.name, resolved.descriptor).filter(|it| !it.is_static());
+    let found = start.ancestry().find_map(inherited).unwrap_or(resolved);
     if found.is_abstract() {
         return Err(thread.throw(&errors::ABSTRACT_METHOD, format!("'{}'", found.signature())));
     }

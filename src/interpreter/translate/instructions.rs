@@ -237,7 +237,7 @@ impl Translator {
     }
 
     fn call(&mut self, arguments: Vec<Kind>, kind: Kind) -> Outcome {
-        if arguments.len() > u8::MAX.into() {
+        if arguments.len() > crate::runtime::thread::MAX_ARGUMENTS {
             return self.invalid("a call has too many arguments");
         }
         let arguments: Vec<Register> = arguments.iter().rev().map(|&kind| self.pop(kind)).collect::<Outcome<_>>()?;

@@ -62,7 +62,8 @@ pub const EXACT_MATH: &[Intrinsic] = intrinsics! {
 pub const APPROXIMATE_MATH: &[Intrinsic] = intrinsics! {
     "sin" "(D)D" => Pure, f64::sin;
     "cos" "(D)D" => Pure, f64::cos;
-    "tan" "(D)D" => Pure, f64::tan;
+    // Near the poles that are far out, glibc's is off by more.
+    "tan" "(D)D" => Opaque, |angle: f64| (angle.abs() < 1e6).then(|| angle.tan());
     "log" "(D)D" => Pure, f64::ln;
     "log10" "(D)D" => Pure, f64::log10;
     "exp" "(D)D" => Pure, f64::exp;
