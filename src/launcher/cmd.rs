@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 
 use super::spelling::{self, Match};
 use crate::options::flags::Flags;
@@ -46,16 +46,62 @@ pub struct Flag {
     help: &'static str,
 }
 
+/// The type of a field of [`Cmd`].
+trait Field {
+    fn argument(name: &'static str) -> Arg;
+
+    fn take(matches: &mut ArgMatches, name: &str) -> Self;
+}
+
+macro_rules! fields {
+    ($($type:ty = $action:ident of $item:ty, $take:expr;)*) => {
+        $(impl Field for $type {
+            fn argument(name: &'static str) -> Arg {
+                Arg::new(name).long(name).action(ArgAction::$action).value_parser(value_parser!($item))
+            }
+
+            fn take(matches: &mut ArgMatches, name: &str) -> Self {
+                $take(matches.remove_many::<$item>(name).into_iter().flatten())
+            }
+        })*
+    };
+}
+
+fields! {
+    bool = SetTrue of bool, |values| Iterator::last(values) == Some(true);
+    Option<bool> = Set of bool, Iterator::last;
+    Option<String> = Set of String, Iterator::last;
+    Option<OsString> = Set of OsString, Iterator::last;
+    Option<PathBuf> = Set of PathBuf, Iterator::last;
+    Vec<String> = Append of String, Iterator::collect;
+    Vec<OsString> = Append of OsString, Iterator::collect;
+}
+
 macro_rules! flags {
     ($($title:literal { $(
         #[doc = $help:literal]
         $field:ident: $type:ty = $role:ident $spellings:tt $(requires $requires:literal)?;
     )* })*) => {
         /// The options before the main class.
-        #[derive(Debug, Parser)]
-        #[command(no_binary_name = true, args_override_self = true, disable_help_flag = true)]
+        #[derive(Debug, Default)]
         pub struct Cmd {
-            $($(#[doc = $help] #[arg(long = stringify!($field))] pub $field: $type,)*)*
+            $($(#[doc = $help] pub $field: $type,)*)*
+        }
+
+        impl Cmd {
+            /// Parses words like `--field=value`. Only the fields that occur are declared to clap, since declaring
+            /// them all would add a quarter of a millisecond to each start.
+            pub fn parse<'a>(fields: &[&str], words: impl Iterator<Item = &'a OsString>) -> clap::error::Result<Cmd> {
+                let mut command = Command::new("rjvm").no_binary_name(true).args_override_self(true);
+                $($(if fields.contains(&stringify!($field)) {
+                    command = command.arg(<$type>::argument(stringify!($field)));
+                })*)*
+                let (mut matches, mut cmd) = (command.try_get_matches_from(words)?, Cmd::default());
+                $($(if fields.contains(&stringify!($field)) {
+                    cmd.$field = Field::take(&mut matches, stringify!($field));
+                })*)*
+                Ok(cmd)
+            }
         }
 
         const SECTIONS: &[(&str, &[Flag])] = &[$(($title, &[$(Flag {

@@ -5,8 +5,6 @@
 
 use std::ffi::{OsStr, OsString};
 
-use clap::Parser;
-
 use super::cmd::{self, Cmd, Role};
 use super::environment::Environment;
 use super::error::LaunchError;
@@ -25,6 +23,7 @@ pub const VARIABLES: [&str; 3] = [LAUNCHER_VARIABLE, FIRST_VM_VARIABLE, LAST_VM_
 struct Given {
     typed: OsString,
     role: Role,
+    field: &'static str,
     for_clap: OsString,
     /// As one word.
     for_vm: OsString,
@@ -32,7 +31,7 @@ struct Given {
 
 impl Given {
     fn unknown(typed: OsString) -> Given {
-        Given { typed, role: Role::Unknown, for_clap: OsString::new(), for_vm: OsString::new() }
+        Given { typed, role: Role::Unknown, field: "", for_clap: OsString::new(), for_vm: OsString::new() }
     }
 }
 
@@ -85,7 +84,8 @@ impl CommandLine {
 
 fn interpret(options: &[Given]) -> Result<Cmd, LaunchError> {
     let known = options.iter().filter(|option| option.role != Role::Unknown);
-    Ok(Cmd::try_parse_from(known.map(|option| &option.for_clap))?)
+    let fields: Vec<_> = known.clone().map(|option| option.field).collect();
+    Ok(Cmd::parse(&fields, known.map(|option| &option.for_clap))?)
 }
 
 /// The options, and the words after them.
@@ -111,7 +111,7 @@ fn split(mut words: Words) -> Result<(Vec<Given>, Vec<OsString>), LaunchError> {
             }
         };
         words.reads_files &= flag.field != "no_argument_files";
-        options.push(Given { typed, role: flag.role, for_clap, for_vm });
+        options.push(Given { typed, role: flag.role, field: flag.field, for_clap, for_vm });
         if flag.role.is_last() {
             break;
         }

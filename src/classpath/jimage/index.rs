@@ -1,9 +1,8 @@
 //! An image's index: a perfect hash table from names to locations.
 //!
 //! The file is a header, a table of redirections, a table of location offsets, the locations, the strings, and then
-//! the resources. Tables are in the byte order of the machine that the JDK is for. The locations and strings take
-//! over 1 MB, of which a program needs little, so they stay on disk. Only the two tables and the strings that many
-//! names share are kept, which leaves three reads for a class: its location, its simple name and its bytes.
+//! the resources. Tables are in the byte order of the machine that the JDK is for. The index takes over 1 MB, of
+//! which a program needs little, so it stays on disk. Only the strings that many names share are kept.
 
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
@@ -55,8 +54,6 @@ impl Location {
 pub(super) struct Index {
     file: SharedFile,
     table_len: u32,
-    /// The redirections, then the location offsets.
-    tables: Vec<u8>,
     /// The modules, folders and extensions met so far.
     shared_strings: RwLock<FxHashMap<StringOffset, Vec<u8>>>,
     locations: u64,
@@ -76,23 +73,24 @@ impl Index {
         if version >> 16 != MAJOR_VERSION {
             return Err(damaged(format!("jimage version {} is not supported", version >> 16)));
         }
-        let tables = file.read(HEADER_WORDS as u64 * 4, u64::from(table_len) * 8)?;
-        let locations = (HEADER_WORDS * 4 + tables.len()) as u64;
+        let locations = (HEADER_WORDS as u64 + 2 * u64::from(table_len)) * 4;
         let strings = locations + u64::from(locations_len);
         let resources = strings + u64::from(strings_len);
-        Ok(Index { file, table_len, tables, shared_strings: RwLock::default(), locations, strings, resources })
+        Ok(Index { file, table_len, shared_strings: RwLock::default(), locations, strings, resources })
     }
 
     pub fn find(&self, name: &[u8]) -> io::Result<Option<Location>> {
-        let (redirections, offsets) = self.tables.as_chunks().0.split_at(self.table_len as usize);
+        let entry = |index: usize| self.file.read_array::<4>((HEADER_WORDS + index) as u64 * 4);
         // A redirection is the seed of a second hash or, where only one name has the first, that name's slot.
-        let slot = match i32::from_ne_bytes(redirections[self.slot(name, HASH_MULTIPLIER)]) {
+        let slot = match i32::from_ne_bytes(entry(self.slot(name, HASH_MULTIPLIER))?) {
             0 => return Ok(None),
             seed @ 1.. => self.slot(name, seed.cast_unsigned()),
             complement => !complement as usize,
         };
-        let offset = offsets.get(slot).ok_or_else(|| damaged("a redirection leads out of the table"))?;
-        let location = self.location(u32::from_ne_bytes(*offset))?;
+        if slot >= self.table_len as usize {
+            return Err(damaged("a redirection leads out of the table"));
+        }
+        let location = self.location(u32::from_ne_bytes(entry(self.table_len as usize + slot)?))?;
         Ok((self.name(&location)? == name).then_some(location))
     }
 
