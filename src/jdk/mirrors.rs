@@ -1,6 +1,6 @@
 //! The fields of `java.lang.Class` that the VM fills in.
 
-use super::known::{CLASS, known_fields};
+use super::known::{CLASS, OBJECT, known_fields};
 use super::reflection::class_modifiers;
 use crate::runtime::{ClassId, Obj, Thread};
 
@@ -33,9 +33,10 @@ pub fn fill(thread: &Thread, class: ClassId, protection_domain: Option<Obj>) {
     set_module(class);
 }
 
-/// Sets a mirror's module, which the classes loaded before the module system get late.
+/// Sets a mirror's module, which the classes loaded before `java.base` is defined get late.
 pub fn set_module(class: ClassId) {
-    if let Some(module) = class.package.module() {
+    let has_base = OBJECT.loaded().is_some_and(|object| object.package.named_module.get().is_some());
+    if let Some(module) = class.package.module().filter(|_| has_base) {
         MODULE.set(class.mirror(), module.object.object());
     }
 }
