@@ -20,7 +20,7 @@ fn the_jdks_classes_are_in_their_tiers() {
         let tiers =
             |name| [Tier::Boot, Tier::Extension].map(|tier| classpath.read_class(tier, name).unwrap().is_some());
         assert_eq!(tiers("java/util/Map$Entry"), [true, false]);
-        assert_eq!(tiers("sun/security/ec/SunEC"), [false, true]);
+        assert_eq!(tiers("sun/security/pkcs11/SunPKCS11"), [false, true]);
         assert_eq!(tiers("com/sun/tools/javac/Main"), [false, false]);
         assert_eq!(tiers("java/util/Absent"), [false, false]);
     }

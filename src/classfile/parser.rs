@@ -3,7 +3,7 @@
 use super::error::{Problem, VersionProblem};
 use super::pool::tag;
 use super::reader::{Item, Reader, items};
-use super::version::{JAVA_1, JAVA_5, JAVA_12, PREVIEW_MINOR};
+use super::version::{JAVA_1, JAVA_5, JAVA_11, JAVA_12, PREVIEW_MINOR};
 use super::{AccessFlags, Attributes, ConstantPool, CpIndex, FormatError, check};
 
 const MAGIC: u32 = 0xcafe_babe;
@@ -178,10 +178,12 @@ fn version_problem(major: u16, minor: u16, options: ParseOptions) -> Option<Vers
         _ if major < JAVA_1 => Some(VersionProblem::TooOld),
         _ if major > max_major => Some(VersionProblem::TooNew { max_major }),
         0 => None,
+        PREVIEW_MINOR if major == max_major && major >= JAVA_11 => {
+            (!allow_preview && !trusted).then_some(VersionProblem::PreviewDisabled)
+        }
         // Before preview features, a minor version simply made a class newer.
         _ if major < JAVA_12 => (major == max_major).then_some(VersionProblem::TooNew { max_major }),
-        PREVIEW_MINOR if major != max_major => Some(VersionProblem::ForeignPreview { max_major }),
-        PREVIEW_MINOR => (!allow_preview && !trusted).then_some(VersionProblem::PreviewDisabled),
+        PREVIEW_MINOR => Some(VersionProblem::ForeignPreview { max_major }),
         _ => Some(VersionProblem::NonZeroMinor),
     }
 }
