@@ -14,6 +14,8 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-link-arg-bins=-Wl,-soname,libjvm.so");
     println!("cargo::rustc-link-arg-bins=-Wl,--version-script={}", script.display());
+    // The cache is keyed on this hash.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id=sha1");
     for pattern in EXPORTS {
         println!("cargo::rustc-link-arg-bins=-Wl,--export-dynamic-symbol={pattern}");
     }

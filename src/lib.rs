@@ -5,6 +5,7 @@
 //! `heap`. Methods start in the `interpreter`, and hot ones move to machine code from the `jit`. `native` has the
 //! methods that the class library leaves to the VM, `jdk` all that differs between releases, and `os` the system calls.
 
+pub mod cache;
 pub mod classfile;
 pub mod classpath;
 pub mod heap;

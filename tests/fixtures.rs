@@ -42,6 +42,8 @@ const MODES: &[Mode] = &[
     Mode { name: "default", flags: &[] },
     Mode { name: "interpreted", flags: &["-Xint"] },
     Mode { name: "compiled", flags: &["-Xcomp", "-XX:+VerifyIR"] },
+    Mode { name: "quick", flags: &["-Xcomp", "-XX:+QuickGearOnly", "-XX:+VerifyIR"] },
+    Mode { name: "cold", flags: &["-Xshare:off", "-XX:+VerifyIR"] },
     Mode { name: "deoptimized", flags: &["-Xcomp", "-XX:+DeoptimizeALot"] },
     Mode { name: "gc-stress", flags: &["-XX:CollectEvery={n}", "-XX:+VerifyHeap"] },
 ];
@@ -60,7 +62,7 @@ fn main() -> Result<ExitCode> {
         let release = jdk.jdk.release;
         let fixtures = fixtures.iter().filter(|fixture| fixture.releases.contains(&release));
         let sources = fixtures.clone().map(|fixture| fixture.path.clone()).collect();
-        let build = Arc::new(Build { jdk, sources, classes: OnceLock::new() });
+        let build = Arc::new(Build { jdk, sources, classes: OnceLock::new(), image: OnceLock::new() });
         for fixture in fixtures.filter(|fixture| !Path::new(&fixture.name).starts_with(SHARED)) {
             let case = Arc::new(Case { fixture: fixture.clone(), build: build.clone(), expected: OnceLock::new() });
             for mode in modes(release, &releases) {
@@ -179,11 +181,21 @@ struct Build {
     jdk: TestJdk,
     sources: Vec<PathBuf>,
     classes: OnceLock<Result<PathBuf>>,
+    image: OnceLock<Result<()>>,
 }
 
 impl Build {
     fn classes(&self) -> Result<&PathBuf> {
         once(&self.classes, || self.compile())
+    }
+
+    /// Every run that can use the boot image then does.
+    fn make_image(&self) -> Result<()> {
+        let mut rjvm = Command::new(env!("CARGO_BIN_EXE_rjvm"));
+        rjvm.env("XDG_CACHE_HOME", support::CACHE_HOME).arg("-Xjre").arg(&self.jdk.jdk.home);
+        let complaint = String::from_utf8(rjvm.args(["--cache-now", "-version"]).output()?.stderr)?;
+        ensure!(!complaint.contains("cache"), "{complaint}");
+        Ok(())
     }
 
     /// Compiles into a folder that is named for its inputs and appears only when it is complete.
@@ -239,6 +251,7 @@ struct Outcome {
 impl Case {
     fn check(&self, mode: &Mode) -> Result<()> {
         let expected = once(&self.expected, || self.run_java())?;
+        once(&self.build.image, || self.build.make_image())?;
         let mut rjvm = Command::new(env!("CARGO_BIN_EXE_rjvm"));
         rjvm.arg("-Xjre").arg(&self.build.jdk.jdk.home);
         rjvm.args(mode.flags.iter().map(|flag| flag.replace("{n}", &self.fixture.collect_every.to_string())));
@@ -274,7 +287,7 @@ impl Case {
         let classes = self.build.classes()?;
         vm.args(&self.fixture.flags).arg(format!("-Djava.library.path={}", classes.display())).arg("-cp").arg(classes);
         vm.arg(self.fixture.main_class()).args(&self.fixture.arguments);
-        vm.current_dir(work).env("LC_ALL", "C.UTF-8").env("XDG_CACHE_HOME", scratch.path());
+        vm.current_dir(work).env("LC_ALL", "C.UTF-8").env("XDG_CACHE_HOME", support::CACHE_HOME);
         let mut child =
             vm.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?).spawn()?;
         let status = child.wait_timeout(TIMEOUT)?;

@@ -73,10 +73,21 @@ impl MetaInf {
 impl Archive {
     /// Opens and indexes the file, reading nothing but its central directory.
     pub fn open(path: &Path) -> Result<Archive, ClasspathError> {
-        Self::index(path).map_err(|cause| ClasspathError::new("the central directory", path, cause))
+        Self::index(path, |_| false).map_err(|cause| ClasspathError::new("the central directory", path, cause))
     }
 
-    fn index(path: &Path) -> io::Result<Archive> {
+    /// Reads the first class file, without the cost of indexing what follows it.
+    pub fn first_class(path: &Path) -> Result<Option<Vec<u8>>, ClasspathError> {
+        let mut first = None;
+        let start = Self::index(path, |name| {
+            first = name.ends_with(b".class").then(|| String::from_utf8_lossy(name).into_owned());
+            first.is_some()
+        });
+        let start = start.map_err(|cause| ClasspathError::new("the central directory", path, cause))?;
+        first.map_or(Ok(None), |name| start.read(&name))
+    }
+
+    fn index(path: &Path, mut is_last: impl FnMut(&[u8]) -> bool) -> io::Result<Archive> {
         let file = SharedFile::open(path)?;
         let directory = CentralDirectory::locate(&file)?;
         let mut index = HashTable::with_capacity(directory.expected_count());
@@ -85,6 +96,7 @@ impl Archive {
             let hash = NameHash::of(name);
             index.insert_unique(hash.widen(), (hash, offset), |(hash, _)| hash.widen());
             meta_inf.note(name);
+            !is_last(name)
         })?;
         log::debug!("indexed {} entries of {}", index.len(), path.display());
         Ok(Archive { path: path.to_owned(), file, directory, index, meta_inf, manifest: OnceLock::new() })

@@ -96,18 +96,18 @@ impl CentralDirectory {
         self.stated_count.min(u64::from(self.len) / RECORD_HEADER_LEN as u64) as usize
     }
 
-    /// Visits the name of every record, in order.
-    pub fn scan(&self, file: &SharedFile, mut visit: impl FnMut(&[u8], RecordOffset)) -> io::Result<()> {
+    /// Visits the names of the records in order, for as long as `visit` gives true.
+    pub fn scan(&self, file: &SharedFile, mut visit: impl FnMut(&[u8], RecordOffset) -> bool) -> io::Result<()> {
         let len = u64::from(self.len);
         let mut reader = BufReader::with_capacity(len.min(SCAN_BUFFER_LEN) as usize, file.stream(self.start).take(len));
         let mut straddler = Vec::new();
-        let mut offset = 0;
-        while offset < self.len {
+        let (mut offset, mut goes_on) = (0, true);
+        while goes_on && offset < self.len {
             let buffered = reader.fill_buf()?;
             let whole = buffered.first_chunk().map(Header::new).transpose()?;
             let record_len = match whole.filter(|header| header.record_len() <= buffered.len()) {
                 Some(header) => {
-                    visit(&buffered[RECORD_HEADER_LEN..][..header.name_len()], RecordOffset(offset));
+                    goes_on = visit(&buffered[RECORD_HEADER_LEN..][..header.name_len()], RecordOffset(offset));
                     let record_len = header.record_len();
                     reader.consume(record_len);
                     record_len
@@ -118,7 +118,7 @@ impl CentralDirectory {
                     let header = Header::new(&header)?;
                     straddler.resize(header.record_len() - RECORD_HEADER_LEN, 0);
                     reader.read_exact(&mut straddler)?;
-                    visit(&straddler[..header.name_len()], RecordOffset(offset));
+                    goes_on = visit(&straddler[..header.name_len()], RecordOffset(offset));
                     header.record_len()
                 }
             };

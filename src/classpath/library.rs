@@ -30,10 +30,10 @@ pub struct ClassLibrary {
     core: Core,
 }
 
-/// The file that holds `java.lang.Object`.
+/// What holds `java.lang.Object`.
 #[derive(Clone, Debug)]
 enum Core {
-    Jar(Arc<Archive>),
+    Jar,
     Image(Arc<Image>),
 }
 
@@ -49,9 +49,7 @@ impl ClassLibrary {
             let object = image.read("java.base", OBJECT)?.map(|found| found.bytes);
             (Core::Image(Arc::new(image)), object)
         } else {
-            let jar = Archive::open(&home.join(RUNTIME_JAR))?;
-            let object = jar.read(OBJECT)?;
-            (Core::Jar(Arc::new(jar)), object)
+            (Core::Jar, Archive::first_class(&home.join(RUNTIME_JAR))?)
         };
         let Some(&[0xca, 0xfe, 0xba, 0xbe, _, _, high, low, ..]) = object.as_deref() else {
             return Err(ClasspathError::new(OBJECT, home, damaged("it is missing or is no class file")));
@@ -60,7 +58,7 @@ impl ClassLibrary {
         Ok(ClassLibrary { home: home.to_owned(), release, core })
     }
 
-    /// The Java release, by the version of `java.lang.Object`: not every JDK has a `release` file.
+    /// The Java release, by the version of its classes: not every JDK has a `release` file.
     pub fn release(&self) -> u16 {
         self.release
     }
@@ -73,19 +71,21 @@ impl ClassLibrary {
     pub(super) fn image(&self) -> Option<&Arc<Image>> {
         match &self.core {
             Core::Image(image) => Some(image),
-            Core::Jar(_) => None,
+            Core::Jar => None,
         }
+    }
+
+    /// The image or the jars that the bootstrap loader reads.
+    pub fn boot_files(&self) -> impl Iterator<Item = PathBuf> {
+        let names = if self.image().is_some() { &[IMAGE][..] } else { &BOOT_JARS };
+        names.iter().map(|name| self.home.join(name))
     }
 
     pub(super) fn boot_entries(&self) -> Vec<Entry> {
         match &self.core {
             Core::Image(image) => vec![Entry::Jimage(image.clone(), Tier::Boot)],
-            Core::Jar(runtime) => {
-                let jar = |name| Entry::Zip {
-                    path: self.home.join(name),
-                    opened: (name == RUNTIME_JAR).then(|| runtime.clone()),
-                };
-                BOOT_JARS.into_iter().map(jar).chain([Entry::Directory(self.home.join("classes"))]).collect()
+            Core::Jar => {
+                self.boot_files().map(Entry::zip).chain([Entry::Directory(self.home.join("classes"))]).collect()
             }
         }
     }
@@ -93,7 +93,7 @@ impl ClassLibrary {
     pub(super) fn extension_entries(&self, directories: Option<Vec<PathBuf>>) -> Vec<Entry> {
         match &self.core {
             Core::Image(image) => vec![Entry::Jimage(image.clone(), Tier::Extension)],
-            Core::Jar(_) => (directories.unwrap_or_else(|| self.extension_dirs()).iter())
+            Core::Jar => (directories.unwrap_or_else(|| self.extension_dirs()).iter())
                 .filter(|directory| !directory.as_os_str().is_empty())
                 .flat_map(|directory| Entry::files_in(directory, |name| name != b"meta-index"))
                 .collect(),

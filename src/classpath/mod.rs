@@ -13,6 +13,7 @@ mod file;
 mod jimage;
 mod library;
 mod manifest;
+mod meta_index;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -117,11 +118,14 @@ pub struct Classpath {
     user: SearchPath,
     patches: Vec<(String, SearchPath)>,
     image: Option<Arc<Image>>,
+    changes_library: bool,
 }
 
 impl Classpath {
     pub fn new(library: &ClassLibrary, additions: Additions) -> Classpath {
         let search = |tier, entries| SearchPath::new(Entry::Composite(entries), tier, library.release());
+        let is_extended = !(additions.boot_prepend.is_empty() && additions.boot_append.is_empty());
+        let changes_library = is_extended || additions.boot.is_some() || !additions.patches.is_empty();
         // The first classes are read before any module is defined.
         let base_patch = additions.patches.iter().filter(|(module, _)| module == "java.base").flat_map(|(_, it)| it);
         let first = base_patch.cloned().chain(additions.boot_prepend);
@@ -133,7 +137,13 @@ impl Classpath {
             user: search(Tier::User, additions.user),
             patches: additions.patches.into_iter().map(|(module, it)| (module, search(Tier::Boot, it))).collect(),
             image: library.image().cloned(),
+            changes_library,
         }
+    }
+
+    /// Whether the bootstrap loader or a module has classes that are not the JDK's.
+    pub fn changes_library(&self) -> bool {
+        self.changes_library
     }
 
     /// Searches one tier, and no other, for a class named like `java/lang/Object`.

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
 use super::entry::or_working_directory;
+use super::meta_index::MetaIndex;
 use super::{Archive, ClasspathError, Entry, Found, Image, Manifest, Source, Tier, url};
 
 pub(super) struct SearchPath {
@@ -33,6 +34,12 @@ struct Opened {
 enum Place {
     Directory(Arc<Path>),
     Archive(Arc<Archive>),
+    /// A jar of the JDK, which stays closed until a name with one of the prefixes is sought.
+    Indexed {
+        path: PathBuf,
+        prefixes: Vec<String>,
+        opened: OnceLock<Option<Box<Place>>>,
+    },
     Modules(Arc<Image>, Tier),
 }
 
@@ -43,6 +50,7 @@ struct Unopened {
     /// The jar opened last, whose `Class-Path` is not needed until a search goes past it.
     latest_jar: Option<Arc<Archive>>,
     seen: FxHashSet<PathBuf>,
+    meta_index: MetaIndex,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +62,13 @@ enum NamedBy {
 impl SearchPath {
     pub fn new(entry: Entry, tier: Tier, release: u16) -> SearchPath {
         let entries = entry.leaves().into_iter().rev().map(|leaf| (leaf.clone(), NamedBy::Launcher)).collect();
-        let unopened = Mutex::new(Unopened { tier, entries, latest_jar: None, seen: FxHashSet::default() });
+        let unopened = Mutex::new(Unopened {
+            tier,
+            entries,
+            latest_jar: None,
+            seen: FxHashSet::default(),
+            meta_index: MetaIndex::default(),
+        });
         SearchPath { entry, release: (tier != Tier::Boot).then_some(release), first: Link::new(), unopened }
     }
 
@@ -92,9 +106,18 @@ impl SearchPath {
                 };
                 Ok(bytes.map(|bytes| Found { bytes, source: Source::Archive(archive.clone()) }))
             }
+            Place::Indexed { prefixes, .. } if !prefixes.iter().any(|prefix| file.starts_with(prefix)) => Ok(None),
+            Place::Indexed { path, opened, .. } => {
+                let opened = opened.get_or_init(|| open_archive(path).map(Place::Archive).map(Box::new));
+                opened.as_ref().map_or(Ok(None), |place| self.read_from(place, file))
+            }
             Place::Modules(image, tier) => image.read_in_tier(*tier, file),
         }
     }
+}
+
+fn open_archive(path: &Path) -> Option<Arc<Archive>> {
+    Archive::open(path).inspect_err(|error| log::info!("{error}")).ok().map(Arc::new)
 }
 
 impl Unopened {
@@ -125,8 +148,10 @@ impl Unopened {
             Entry::Directory(path) => Some(Place::Directory(self.first_visit(path, named_by)?.into())),
             Entry::Zip { path, opened } => {
                 let path = self.first_visit(path, named_by)?;
-                let open = || Archive::open(&path).inspect_err(|error| log::info!("{error}")).ok().map(Arc::new);
-                let archive = opened.or_else(open)?;
+                if let Some(prefixes) = (self.tier != Tier::User).then(|| self.meta_index.prefixes(&path)).flatten() {
+                    return Some(Place::Indexed { path, prefixes, opened: OnceLock::new() });
+                }
+                let archive = opened.or_else(|| open_archive(&path))?;
                 self.latest_jar = (self.tier != Tier::Boot).then(|| archive.clone());
                 Some(Place::Archive(archive))
             }

@@ -32,6 +32,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use thiserror::Error;
 
+use crate::os::memory::FilePart;
 use collector::Collector;
 pub use object::{
     ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CLASS_MASK, CONTENDED, HASH_OFFSET, HEADER_SIZE, LOCKED, Layout,
@@ -178,6 +179,35 @@ impl Heap {
             rest.start += unsafe { object.size() };
             visit(object);
         }
+    }
+
+    /// Presents the objects that `object` refers to, a `Reference`'s referent too.
+    ///
+    /// # Safety
+    /// No other thread touches the heap, and the object is live.
+    pub unsafe fn for_each_referred(&self, object: Ref, mut visit: impl FnMut(Ref)) {
+        let offsets = self.collector.lock().offsets;
+        // SAFETY: by the caller's contract.
+        unsafe { slots::Shape::of(object) }.for_each_slot(offsets, |slot| {
+            if !slot.load().is_null() {
+                visit(slot.load());
+            }
+        });
+    }
+
+    /// The address of the first old object.
+    pub fn start(&self) -> usize {
+        self.collector.lock().spaces.old.start
+    }
+
+    /// The whole heap, straight after a full collection.
+    pub fn save(&self) -> [Vec<u8>; 2] {
+        self.collector.lock().spaces.save_old()
+    }
+
+    /// Takes in, as old objects, what [`Heap::save`] gave in a heap with the same start. Nothing has been allocated yet.
+    pub fn adopt(&self, saved: [FilePart; 2]) -> io::Result<()> {
+        self.collector.lock().spaces.adopt_old(saved)
     }
 
     /// How many calls of [`Heap::collect`] have returned.

@@ -11,10 +11,10 @@
 use std::ops::Range;
 use std::{io, ptr};
 
-use super::cards::CardTable;
+use super::cards::{CARD_BYTES, CardTable};
 use super::starts::ObjectStarts;
 use super::{ADDRESS_CEILING, HeapError};
-use crate::os::memory::{HUGE_PAGE_BYTES, Mapping};
+use crate::os::memory::{FilePart, HUGE_PAGE_BYTES, Mapping};
 
 const PREFERRED_START: usize = 0x8000_0000;
 const LARGEST_EDEN: usize = 512 << 20;
@@ -94,6 +94,8 @@ pub struct Spaces {
     pub starts: ObjectStarts,
     pub cards: CardTable,
     memory: Mapping,
+    /// How much of old space a file backs. Discarding that part would not zero it.
+    adopted_bytes: usize,
 }
 
 impl Spaces {
@@ -116,7 +118,21 @@ impl Spaces {
             Space { start, top: start, end, touched: start }
         });
         let starts = ObjectStarts::new(old.start..old.end)?;
-        Ok(Spaces { old, eden, survivors, reserve, starts, cards, memory })
+        Ok(Spaces { old, eden, survivors, reserve, starts, cards, memory, adopted_bytes: 0 })
+    }
+
+    /// Old space's objects, and the table of their starts.
+    pub fn save_old(&self) -> [Vec<u8>; 2] {
+        let used = self.old.used();
+        [self.memory.first_bytes(used), self.starts.memory().first_bytes(used.div_ceil(CARD_BYTES))]
+    }
+
+    /// Fills an empty old space with what [`Spaces::save_old`] gave.
+    pub fn adopt_old(&mut self, [objects, starts]: [FilePart; 2]) -> io::Result<()> {
+        self.memory.overlay(objects)?;
+        self.adopted_bytes = objects.len;
+        self.old.set_top(self.old.start + objects.len);
+        self.starts.memory().overlay(starts)
     }
 
     pub fn addresses(&self) -> Range<usize> {
@@ -151,7 +167,7 @@ impl Spaces {
 
     /// Gives back the unused pages that spaces of these sizes do not need.
     pub fn trim(&mut self, old: usize, eden: usize) {
-        self.old.trim(&self.memory, old);
+        self.old.trim(&self.memory, old.max(self.adopted_bytes));
         self.eden.trim(&self.memory, eden);
         self.survivors.trim(&self.memory, eden / EDEN_PER_SURVIVOR);
         self.reserve.trim(&self.memory, eden / EDEN_PER_SURVIVOR);

@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::cards::{CARD_BYTES, CARD_SHIFT};
 use super::object::{OBJECT_ALIGNMENT, Ref};
 use super::table::SideTable;
+use crate::os::memory::Mapping;
 
 const SKIP: u8 = (CARD_BYTES / OBJECT_ALIGNMENT) as u8;
 
@@ -17,6 +18,10 @@ pub struct ObjectStarts(SideTable<u8, CARD_SHIFT>);
 impl ObjectStarts {
     pub fn new(addresses: Range<usize>) -> io::Result<ObjectStarts> {
         SideTable::new(addresses).map(ObjectStarts)
+    }
+
+    pub fn memory(&self) -> &Mapping {
+        self.0.memory()
     }
 
     /// Notes an object of `size` bytes at `start`.

@@ -25,6 +25,10 @@ impl<T: Entry, const SHIFT: usize> SideTable<T, SHIFT> {
         Ok(SideTable { memory, first_address: addresses.start, entry: PhantomData })
     }
 
+    pub fn memory(&self) -> &Mapping {
+        &self.memory
+    }
+
     #[inline]
     fn position(&self, address: usize) -> usize {
         address.wrapping_sub(self.first_address) >> SHIFT

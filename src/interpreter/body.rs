@@ -129,6 +129,11 @@ impl MethodId {
 }
 
 impl Body {
+    /// Where the first instruction is.
+    pub fn address(&self) -> u32 {
+        self.words.address()
+    }
+
     /// The number of words.
     pub fn size(&self) -> usize {
         self.words.len()

@@ -8,11 +8,11 @@
 
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 
-use super::BodyId;
-use super::instruction::{MANY_RECEIVERS, Op};
+use super::instruction::Op;
+use super::{BodyId, profile};
 use crate::classfile::{BasicType, CpIndex};
 use crate::heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, Ref};
-use crate::jit::{CALL_HEAT, CompiledId};
+use crate::jit::{CALL_HEAT, CompiledId, LOOP_HEAT};
 use crate::native::intrinsics::IntrinsicId;
 use crate::runtime::arena::Id;
 use crate::runtime::object::{self, class_of};
@@ -112,14 +112,19 @@ pub(super) unsafe fn execute(thread: &mut Thread) -> Stop {
         macro_rules! jump { ($words:expr) => {{
             let words = $words as isize;
             pc = pc.offset(words);
-            if words <= 0 && !(stays_cool(frame.body(), 1) && frame.address() <= thread.frame_limit.load(Ordering::Relaxed)) {
+            if words <= 0 && !(stays_cool(frame.body(), LOOP_HEAT) && frame.address() <= thread.frame_limit.load(Ordering::Relaxed)) {
                 break 'run Stop::Checkpoint;
             }
             continue 'run;
         }}; }
+        macro_rules! count { ($half:literal) => {{
+            let count = AtomicU32::from_ptr(pc.cast::<u32>().add(2 + $half).cast_mut());
+            count.store(count.load(Ordering::Relaxed).wrapping_add(1), Ordering::Relaxed);
+        }}; }
         macro_rules! branch {
-            ($operator:tt b) => { if get!(a: i32) $operator get!(b: i32) { jump!(immediate!()) } else { next!(1) } };
-            ($operator:tt) => { if get!(a: i32) $operator i32::from(operand!(b) as i16) { jump!(immediate!()) } else { next!(1) } };
+            ($operator:tt b) => { branch!(if get!(a: i32) $operator get!(b: i32)) };
+            ($operator:tt) => { branch!(if get!(a: i32) $operator i32::from(operand!(b) as i16)) };
+            (if $holds:expr) => { if $holds { count!(1); jump!(immediate!()) } else { count!(0); next!(2) } };
         }
         macro_rules! non_null { ($object:expr) => {{ let object: Ref = $object; if object.is_null() { slow!() } object }}; }
         // The array, and the offset in it of the element.
@@ -153,11 +158,8 @@ pub(super) unsafe fn execute(thread: &mut Thread) -> Stop {
         macro_rules! receiver { () => { non_null!(Ref::from_bits(argument!(0) as u32)) }; }
         macro_rules! call_words { () => { 2 + operand!(b).div_ceil(4) }; }
         macro_rules! profiled_receiver { () => {{
-            let (class, seen) = (class_of(receiver!()), AtomicU32::from_ptr(pc.cast::<u32>().add(3).cast_mut()));
-            match seen.load(Ordering::Relaxed) {
-                known if known == class.bits() || known == MANY_RECEIVERS => {}
-                known => seen.store(if known == 0 { class.bits() } else { MANY_RECEIVERS }, Ordering::Relaxed),
-            }
+            let class = class_of(receiver!());
+            profile::note_receiver(pc as usize, class);
             class
         }}; }
         macro_rules! found { ($method:expr) => { match $method { Some(method) => method, None => slow!() } }; }

@@ -65,10 +65,10 @@ operations! {
     Unary, 1, false: IAddImm IMulImm IAndImm IShlImm IShrImm IUshrImm LAddImm LMulImm LAndImm LShlImm LShrImm LUshrImm;
     Binary, 1, false: FAdd FSub FMul FDiv FRem DAdd DSub DMul DDiv DRem LCmp FCmpL FCmpG DCmpL DCmpG;
 
-    // Also for references.
-    Compare, 1, false: IfEq IfNe IfLt IfGe IfGt IfLe;
+    // Also for references. The data word is for `profile`.
+    Compare, 2, false: IfEq IfNe IfLt IfGe IfGt IfLe;
     // The second operand is `b` itself, signed.
-    Test, 1, false: IfEqImm IfNeImm IfLtImm IfGeImm IfGtImm IfLeImm;
+    Test, 2, false: IfEqImm IfNeImm IfLtImm IfGeImm IfGtImm IfLeImm;
     Jump, 1, false: Goto;
     // A table's keys are consecutive; a lookup's ascend.
     Switch, 2, false: TableSwitch LookupSwitch;
@@ -100,7 +100,7 @@ operations! {
 
     // The data word is a method. `InvokeStaticAny` initialises its class; `InvokeEmpty` has nothing to run.
     Call, 2, true: UnlinkedCall InvokeStaticAny InvokeStatic InvokeDirect InvokeEmpty;
-    // The upper half of the data word is the one receiver class seen so far, or [`MANY_RECEIVERS`].
+    // The upper half of the data word, and `c`, are for `profile`.
     Call, 2, true: InvokeVirtual InvokeInterface;
     // A linked call site: the upper half of the data word is the root of one more argument.
     Call, 2, true: InvokeAdapter;
@@ -110,8 +110,6 @@ operations! {
     // Runs intrinsic number `c` and returns its result from the method, unless it declines.
     Call, 2, false: Intrinsic;
 }
-
-pub const MANY_RECEIVERS: u32 = 1;
 
 impl Op {
     pub fn shape(self) -> Shape {

@@ -76,6 +76,24 @@ pub fn link_without_effects(thread: &mut Thread, body: BodyId) {
     }
 }
 
+/// Gives each instruction that needs its class initialised the form that suits the class's present state.
+pub fn settle(body: BodyId) {
+    for at in body.instructions() {
+        let (class, checking, quick) = match at.op() {
+            Op::GetStaticAny | Op::GetStatic32 | Op::GetStatic64 => {
+                (at.static_field().class, Op::GetStaticAny, quick_static_op(Op::GetStaticAny, at.static_field()))
+            }
+            Op::PutStaticAny | Op::PutStatic32 | Op::PutStatic64 | Op::PutStaticObject => {
+                (at.static_field().class, Op::PutStaticAny, quick_static_op(Op::PutStaticAny, at.static_field()))
+            }
+            Op::InvokeStaticAny | Op::InvokeStatic => (at.method().class, Op::InvokeStaticAny, Op::InvokeStatic),
+            Op::NewAny | Op::New if at.class().is_plainly_allocated() => (at.class(), Op::NewAny, Op::New),
+            _ => continue,
+        };
+        rewrite(body, &at, if class.is_initialized() { quick } else { checking }, at.word.c());
+    }
+}
+
 pub(super) fn rewrite(body: BodyId, instruction: &Instruction, op: Op, c: i32) {
     body.words[instruction.pc.index()].store(instruction.word.with(op, c).0, Ordering::Release);
 }
@@ -227,12 +245,6 @@ impl Instruction {
 
     pub fn appendix(&self) -> Root {
         Self { data: self.data >> 32, ..*self }.low()
-    }
-
-    /// The class of every receiver that a virtual or interface call has seen, if there was just one.
-    pub fn only_receiver(&self) -> Option<ClassId> {
-        let seen = self.data >> 32;
-        (seen > super::instruction::MANY_RECEIVERS.into()).then(|| Self { data: seen, ..*self }.low())
     }
 
     /// The field of a linked `getfield` or `putfield`.

@@ -11,6 +11,7 @@ pub mod flow;
 mod frame;
 pub mod instruction;
 pub mod link;
+pub mod profile;
 mod run;
 pub mod slow;
 mod translate;

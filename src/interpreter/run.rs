@@ -13,7 +13,7 @@ use crate::jit::{self, CALL_HEAT, CompiledId};
 use crate::runtime::arena::Id;
 use crate::runtime::object::class_of;
 use crate::runtime::select::select;
-use crate::runtime::{Hints, JResult, MethodId, Thread, Thrown, resolve};
+use crate::runtime::{Hints, JResult, MethodId, Thread, Thrown, resolve, vm};
 
 /// Why the trampoline calls the interpreter.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -141,6 +141,9 @@ fn checkpoint(thread: &mut Thread) -> JResult<Option<Exit>> {
     thread.serve_requests(body, pc)?;
     if body.method.hints().contains(Hints::SUSPENDS) {
         body.heat.store(i32::MAX, Ordering::Relaxed);
+    }
+    if pc == Pc::ENTRY && vm().options.builds_image {
+        thread.scope(|thread| crate::jdk::image::inputs::observe(thread, body.method));
     }
     if body.heat.load(Ordering::Relaxed) >= 0 {
         return Ok(None);

@@ -1,5 +1,6 @@
 //! Booting the class library, and shutting it down.
 
+use super::image::{inputs, resume, rewind};
 use super::known::{self, errors, known_classes, known_fields, known_methods};
 use super::{built_in, invoke, loaders, references, signals, threads};
 use crate::os;
@@ -28,14 +29,36 @@ known_methods! {
 
 /// Brings the library up on the calling thread, which becomes the Java thread `main`.
 pub fn start(thread: &mut Thread) -> JResult<()> {
+    first_phase(thread)?;
+    references::start_hand_over(thread)?;
+    signals::start_dispatcher(thread)?;
+    if vm().jdk.has_modules() {
+        if vm().is_restored() { resume::modules(thread) } else { second_phase(thread) }?;
+        INIT_PHASE_3.call(thread, &[])?;
+    }
+    loaders::system_loader(thread).map(|loader| built_in::take_over(thread, loader))
+}
+
+/// Boots as far as an image goes.
+pub fn start_for_image(thread: &mut Thread) -> JResult<()> {
+    first_phase(thread)?;
+    inputs::begin_lasting_work();
+    if vm().jdk.has_modules() { second_phase(thread) } else { rewind::stand_in_for_system_loader(thread) }
+}
+
+/// The main thread, the properties and the standard streams.
+fn first_phase(thread: &mut Thread) -> JResult<()> {
     vm().load_first_classes(thread)?;
+    if vm().is_restored() {
+        resume::begin(thread)?;
+    }
     known::THROWABLE.load(thread)?;
     for class in [&known::STRING, &SYSTEM, &known::CLASS] {
         class.initialized(thread)?;
     }
     threads::attach_main(thread)?;
-    // The first gives the library its access to reflection; the second starts the reference threads.
-    for class in [&REFLECTED_METHOD, &known::FINALIZER] {
+    // The first gives the library its access to reflection; the others start the reference threads.
+    for class in [&REFLECTED_METHOD, &known::REFERENCE, &known::FINALIZER] {
         class.initialized(thread)?;
     }
     os::signals::prepare();
@@ -43,19 +66,18 @@ pub fn start(thread: &mut Thread) -> JResult<()> {
     first_phase.call(thread, &[])?;
     thread.prepare_spare_errors()?;
     // An initialiser that first ran on a full stack would fail for good.
-    errors::NULL_POINTER.initialized(thread)?;
-    references::start_hand_over(thread)?;
-    signals::start_dispatcher(thread)?;
-    if vm().jdk.has_modules() {
-        // Reflection on fields refuses to work until this has run.
-        invoke::NATIVES.initialized(thread)?;
-        // The library has said why it failed.
-        if INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() != 0 {
-            halt(1);
-        }
-        INIT_PHASE_3.call(thread, &[])?;
+    errors::NULL_POINTER.initialized(thread).map(drop)
+}
+
+/// The module graph.
+fn second_phase(thread: &mut Thread) -> JResult<()> {
+    // Reflection on fields refuses to work until this has run.
+    invoke::NATIVES.initialized(thread)?;
+    // The library has said why it failed.
+    if INIT_PHASE_2.call(thread, &[false.into(), false.into()])?.int() != 0 {
+        halt(1);
     }
-    loaders::system_loader(thread).map(|loader| built_in::take_over(thread, loader))
+    Ok(())
 }
 
 /// Does what the VM owes a class between its static initialiser and its first use.
@@ -81,5 +103,6 @@ pub fn shut_down(thread: &mut Thread) {
 /// Ends the process. Every orderly exit comes through here.
 pub fn halt(status: i32) -> ! {
     super::attach::remove_socket();
+    crate::cache::before_exit();
     std::process::exit(status)
 }

@@ -1,8 +1,8 @@
 //! The annotations by which the library instructs the VM. Their packages differ between releases; their names do not.
 
 use super::known;
-use crate::classfile::Attributes;
-use crate::runtime::{ClassId, FieldId, Hints, Method, Obj};
+use crate::classfile::{AccessFlags, Attributes};
+use crate::runtime::{ClassId, FieldId, Hints, Method, Obj, vm};
 
 const PACKAGES: [&str; 4] =
     ["Ljdk/internal/vm/annotation/", "Ljdk/internal/reflect/", "Ljava/lang/invoke/", "Lsun/reflect/"];
@@ -38,16 +38,28 @@ pub fn of_method(method: &Method) -> Hints {
 pub fn is_truly_final(field: FieldId, holder: Obj) -> bool {
     let class = field.class;
     let is_in = |names: &[&str]| class.loader.is_boot() && names.iter().any(|name| class.name.is(name));
+    if field.is_static() && vm().options.builds_image {
+        return super::image::is_settled(field);
+    }
     if field.is_static() {
         return !(is_in(&["java/lang/System"]) && field.descriptor.bytes().starts_with(b"Ljava/io/"));
     }
     if Some(class) == known::CALL_SITE.loaded() {
         return holder.class().name.is("java/lang/invoke/ConstantCallSite");
     }
+    is_never_changed(field)
+}
+
+/// Whether an instance field keeps what its constructor has stored, in every object.
+pub fn is_never_changed(field: FieldId) -> bool {
+    let class = field.class;
+    if field.is_static() || !field.flags.contains(AccessFlags::FINAL) || Some(class) == known::CALL_SITE.loaded() {
+        return false;
+    }
     let packages = ["java/lang/invoke", "sun/invoke/util", "java/util/concurrent/atomic"];
     class.is_hidden
         || class.superclass.is_some_and(|superclass| superclass.name.is("java/lang/Record"))
         || class.loader.is_boot() && packages.iter().any(|package| class.package.name.is(package))
         || known::WRAPPERS.iter().any(|(_, wrapper)| wrapper.loaded() == Some(class))
-        || is_in(&["java/lang/String"])
+        || Some(class) == known::STRING.loaded()
 }

@@ -63,6 +63,11 @@ impl Jdk {
         Ok(Jdk { library_dir: library_dir.ok_or(JdkError::NoLibraries)?, home, release, classes })
     }
 
+    /// The files that a booted VM's state comes from. Some may not exist.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.classes.boot_files().chain([self.library_dir.join("libjava.so")])
+    }
+
     pub fn has_modules(&self) -> bool {
         self.release >= 9
     }

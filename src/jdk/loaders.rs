@@ -122,3 +122,10 @@ pub fn report_loaded(class: ClassId, source: &dyn Display) {
         ));
     }
 }
+
+/// Reports the classes that the boot image has brought, in the order in which it loaded them.
+pub fn report_restored() {
+    let classes: Vec<_> = Loader::boot().classes().filter(|class| !class.is_array() && !class.is_hidden).collect();
+    let located = classes.into_iter().rev().filter_map(|class| Some((class, class.package.location.get()?)));
+    located.filter(|(class, _)| !class.is_primitive()).for_each(|(class, location)| report_loaded(class, &location));
+}

@@ -10,6 +10,7 @@ pub mod digests;
 pub mod failures;
 pub mod foreign;
 pub mod hints;
+pub mod image;
 pub mod installation;
 pub mod invoke;
 pub mod jni;

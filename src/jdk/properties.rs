@@ -53,7 +53,15 @@ pub fn of_vm() -> Vec<(OsString, OsString)> {
             ("java.endorsed.dirs", jdk.home.join("lib/endorsed").into()),
         ]);
     }
-    properties.into_iter().map(|(name, value)| (name.into(), value)).chain(options.properties.clone()).collect()
+    // The library removes these as it builds the module graph, which an image has done.
+    let is_used_up = |name: &OsStr| vm().is_restored() && is_module_option(name) && name != "jdk.module.main";
+    let given = options.properties.iter().filter(|(name, _)| !is_used_up(name)).cloned();
+    properties.into_iter().map(|(name, value)| (name.into(), value)).chain(given).collect()
+}
+
+/// Whether a property stands for an option that shapes the module graph.
+pub fn is_module_option(name: &OsStr) -> bool {
+    name.as_bytes().starts_with(b"jdk.module.")
 }
 
 /// A string that came from the command line or the environment, read in the locale's encoding.

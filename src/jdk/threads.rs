@@ -150,6 +150,14 @@ fn delist(thread: &Thread, java_thread: Obj, status: Status) {
     }
 }
 
+/// Lets go of every thread and group, in a VM that is about to be saved.
+pub(super) fn forget_all(thread: &mut Thread) {
+    let mut alive = ALIVE.lock();
+    let roots = std::mem::take(&mut alive.threads).into_values().chain(alive.main_group.take());
+    roots.for_each(|root| vm().roots.remove_global(Strength::Strong, root));
+    thread.object = Obj::raw_or_null(None);
+}
+
 /// Waits until only `remaining` of the threads that are no daemons are left.
 pub fn wait_for_user_threads(thread: &mut Thread, remaining: usize) {
     thread.blocking(|| USER_ENDED.wait_while(&mut ALIVE.lock(), |alive| alive.users > remaining));
@@ -179,6 +187,10 @@ fn spawn(thread: &mut Thread, java_thread: Obj, body: impl FnOnce(&mut Thread) +
         holder(thread, java_thread).map_or_else(|| STACK_SIZE.get(java_thread), |it| HELD_STACK_SIZE.get(it));
     let stack_size = usize::try_from(stack_size).ok().filter(|&size| size > 0);
     let root = enlist(thread, java_thread);
+    // An image holds no stack, and each start makes these threads anew.
+    if vm().options.builds_image {
+        return Ok(());
+    }
     let spawned = Thread::spawn(&name(thread, java_thread).replace('\0', ""), stack_size, move |thread| {
         thread.object = root.raw();
         body(thread);

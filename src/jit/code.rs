@@ -6,14 +6,15 @@ use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 
+use super::Gear;
 use super::sites::{SiteTable, Sites};
 use super::x64::stubs::{Stub, Stubs};
 use crate::heap::cards;
 use crate::interpreter::{BodyId, Pc};
 use crate::native::intrinsics::IntrinsicId;
-use crate::os::memory::{self, CodeMapping, Mapping};
+use crate::os::memory::{self, CodeMapping, FilePart, Mapping};
 use crate::runtime::arena::{Id, Link, Span};
-use crate::runtime::{ClassId, MethodId, Root, table};
+use crate::runtime::{ClassId, MethodId, Root, table, vm};
 
 const PREFERRED_START: usize = 0x5000_0000;
 const LARGEST_SPACE: u64 = 256 << 20;
@@ -55,6 +56,27 @@ pub fn stubs() -> &'static Stubs {
     &space().stubs
 }
 
+pub fn space_start() -> usize {
+    space().mapping.start()
+}
+
+/// All code so far, and the table of its owners.
+pub fn save_space() -> [Vec<u8>; 2] {
+    let used = space().used.load(Ordering::Relaxed);
+    [space().mapping.first_bytes(used), space().owners.first_bytes(used / CODE_ALIGNMENT * size_of::<Link<Compiled>>())]
+}
+
+/// Takes in the code that [`save_space`] gave in a space with the same start. Nothing has been installed yet.
+pub fn adopt_code(code: FilePart) -> io::Result<()> {
+    space().mapping.overlay(code)?;
+    space().used.store(code.len.next_multiple_of(memory::page_size()), Ordering::Relaxed);
+    Ok(())
+}
+
+pub fn adopt_index(owners: FilePart) -> io::Result<()> {
+    space().owners.overlay(owners)
+}
+
 impl CodeSpace {
     #[inline]
     fn owner(&self, address: usize) -> &Link<Compiled> {
@@ -76,6 +98,9 @@ pub enum Target {
     /// The [`table::hash`] by which the class or method is looked up in a class's answers.
     ClassHash(ClassId),
     MethodHash(MethodId),
+    /// The address of the body, and of its first instruction.
+    Body(BodyId),
+    Instructions(BodyId),
     CardTable,
     /// The distance to the stub from the end of the four bytes.
     Stub(Stub),
@@ -99,9 +124,11 @@ impl Relocation {
             Target::Object(root) => root.bits(),
             Target::ClassHash(class) => table::hash(class.bits()),
             Target::MethodHash(method) => table::hash(method.bits()),
+            Target::Body(body) => body.bits(),
+            Target::Instructions(body) => body.address(),
             Target::CardTable => cards::table_base() as u32,
             Target::Stub(stub) => stubs().address(stub).wrapping_sub(code_start + self.offset as usize + 4) as u32,
-            Target::Leaf(intrinsic) => stubs().leaf_cell(intrinsic),
+            Target::Leaf(intrinsic) => vm().core.leaf_cells.address(intrinsic),
         }
     }
 }
@@ -136,6 +163,7 @@ pub struct Compiled {
     pub body: BodyId,
     /// The loop at which this code takes over a running frame, if it is not called as the method is.
     pub entry_pc: Option<Pc>,
+    pub gear: Gear,
     pub start: u32,
     pub size: u32,
     pub sites: Sites,
@@ -154,6 +182,7 @@ impl Compiled {
     pub fn install(
         body: BodyId,
         entry_pc: Option<Pc>,
+        gear: Gear,
         mut code: MachineCode,
         dependencies: &[Dependency],
     ) -> Option<CompiledId> {
@@ -172,6 +201,7 @@ impl Compiled {
         let compiled = arena.allocate(Self {
             body,
             entry_pc,
+            gear,
             start: start as u32,
             size: code.bytes.len() as u32,
             sites: code.sites.store(arena),

@@ -10,7 +10,7 @@ use super::build::{self, Built, Request};
 use super::code::Dependency;
 use super::ir::{Constant, Graph, Op};
 use super::queue::Task;
-use super::{Compiled, CompiledId, dependencies, passes, x64};
+use super::{Compiled, CompiledId, Gear, dependencies, passes, x64};
 use crate::runtime::roots::Strength;
 use crate::runtime::{Root, Thread, fatal, table, vm};
 
@@ -26,15 +26,15 @@ pub fn time_compiling() -> Duration {
 }
 
 /// Compiles and publishes a task's code, and says whether the body can be compiled at all.
-pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
+pub fn compile(thread: &mut Thread, Task { body, entry_pc, gear }: Task) -> bool {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     let (number, started, stress) = (COUNT.fetch_add(1, Relaxed), Instant::now(), &vm().options.stress);
     if body.size() > LARGEST_BODY || stress.compile_range.as_ref().is_some_and(|range| !range.contains(&number)) {
         return false;
     }
     let failing_guard = stress.deoptimize_always.then(|| table::hash(number) % STRESSED_GUARDS);
-    let request = Request { body, entry_pc, may_speculate: body.compilation.may_speculate(), failing_guard };
     let redefinitions = dependencies::REDEFINITIONS.load(Relaxed);
+    let request = Request { body, entry_pc, gear, may_speculate: body.compilation.may_speculate(), failing_guard };
     let Some(Built { mut graph, dependencies, roots }) = build::build(thread, &request) else { return false };
     let dependencies: Vec<Dependency> = dependencies.into_iter().collect();
     let check = |graph: &Graph, stage: &str| {
@@ -44,12 +44,13 @@ pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
     };
     let code = thread.blocking(|| {
         check(&graph, "building");
-        passes::optimize(&mut graph, check);
+        passes::optimize(&mut graph, gear, check);
+        let gear = if graph.profiles { gear } else { Gear::Full };
         if stress.print_ir.as_ref().is_some_and(|part| body.method.to_string().contains(part)) {
             let listing: String = body.instructions().map(|instruction| format!("{instruction}\n")).collect();
             eprintln!("{}\n{listing}\n{graph}", body.method);
         }
-        Compiled::install(body, entry_pc, x64::generate(&graph)?, &dependencies)
+        Compiled::install(body, entry_pc, gear, x64::generate(&graph)?, &dependencies)
     });
     release_unused(&graph, roots);
     let Some(code) = code else { return false };
@@ -59,7 +60,8 @@ pub fn compile(thread: &mut Thread, Task { body, entry_pc }: Task) -> bool {
     NANOS_COMPILING.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
     if stress.print_compilation {
         let entry = entry_pc.map_or(String::new(), |pc| format!(" @ {}", body.origin(pc).bci));
-        eprintln!("{number:6} {:6} us {:6} bytes  {}{entry}", started.elapsed().as_micros(), code.size, body.method);
+        let (micros, bytes) = (started.elapsed().as_micros(), code.size);
+        eprintln!("{number:6} {:5} {micros:6} us {bytes:6} bytes  {}{entry}", format!("{gear:?}"), body.method);
     }
     if stress.perf_map {
         add_to_perf_map(code);

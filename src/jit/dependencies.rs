@@ -4,16 +4,27 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::code::Dependency;
 use super::{Compiled, CompiledFrame, CompiledId, NativeFrame, stubs};
+use crate::runtime::arena::Id;
 use crate::runtime::frames::{self, PhysicalFrame};
 use crate::runtime::safepoint::Stopped;
 use crate::runtime::{MethodId, Thread, vm};
 
-/// The code that takes each method not to be overridden. Holding this orders publishing against overriding.
-static DEPENDENTS: Mutex<FxHashMap<MethodId, Vec<CompiledId>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+/// Holding this orders publishing against overriding, and guards every method's dependents.
+static ASSUMPTIONS: Mutex<()> = Mutex::new(());
+
+/// An entry in a method's list of dependents.
+#[repr(C)]
+pub struct Dependent {
+    code: CompiledId,
+    next: Option<Id<Dependent>>,
+}
+
+fn dependents_of(method: &MethodId) -> impl Iterator<Item = CompiledId> + use<> {
+    std::iter::successors(method.dependents.get(), |entry| entry.next).map(|entry| entry.code)
+}
 
 /// Lets calls, or frames in its loop, reach new code, unless an assumption has failed while it was being made.
 pub fn publish(code: CompiledId) {
@@ -21,11 +32,14 @@ pub fn publish(code: CompiledId) {
         Dependency::NotOverridden(method) => Some(*method),
         _ => None,
     });
-    let mut dependents = DEPENDENTS.lock();
+    let _assumptions = ASSUMPTIONS.lock();
     if bound.clone().any(|method| method.is_overridden.load(Relaxed)) {
         return;
     }
-    bound.for_each(|method| dependents.entry(method).or_default().push(code));
+    for method in bound {
+        let entry = Dependent { code, next: method.dependents.get() };
+        method.dependents.set(Some(method.class.loader.arena.allocate(entry)));
+    }
     let compilation = &code.body.compilation;
     if code.entry_pc.is_some() {
         code.next_for_loops.set(compilation.for_loops.get());
@@ -39,15 +53,16 @@ pub fn publish(code: CompiledId) {
 /// Records that a class which is about to be published overrides these methods.
 pub fn note_overridden(thread: &mut Thread, methods: &[MethodId]) {
     let affected: Vec<CompiledId> = {
-        let dependents = DEPENDENTS.lock();
-        methods.iter().for_each(|method| method.is_overridden.store(true, Relaxed));
-        methods.iter().filter_map(|method| dependents.get(method)).flatten().copied().collect()
+        let _assumptions = ASSUMPTIONS.lock();
+        // A store would copy a page of the boot image even if it changed nothing.
+        let newly = methods.iter().filter(|method| !method.is_overridden.load(Relaxed));
+        newly.for_each(|method| method.is_overridden.store(true, Relaxed));
+        methods.iter().flat_map(dependents_of).collect()
     };
     if !affected.is_empty() {
         thread.stop_world(|world| invalidate(world, &affected));
         // Only now, so that another thread which overrides the same method waits for the invalidation too.
-        let mut dependents = DEPENDENTS.lock();
-        methods.iter().for_each(|method| drop(dependents.remove(method)));
+        methods.iter().for_each(|method| method.dependents.set(None));
     }
 }
 

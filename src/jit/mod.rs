@@ -7,8 +7,10 @@
 mod build;
 pub mod code;
 mod compile;
+mod deoptimize;
 mod dependencies;
 pub mod ir;
+mod leaf_cells;
 mod passes;
 mod policy;
 mod queue;
@@ -18,8 +20,10 @@ pub mod x64;
 
 pub use code::{Compiled, CompiledId, reserve_code_space, stubs};
 pub use compile::time_compiling;
-pub use dependencies::{note_overridden, note_redefined, redirect_invalid};
-pub use policy::{CALL_HEAT, Compilation, code_for_hot_frame, initial_heat};
+pub use dependencies::{Dependent, note_overridden, note_redefined, redirect_invalid};
+pub use leaf_cells::LeafCells;
+pub use policy::{CALL_HEAT, Compilation, Gear, LOOP_HEAT};
+pub use policy::{code_for_hot_frame, compile_ahead, forget_heat, heat_spent, initial_heat};
 pub use sites::{CompiledFrame, Scope};
 pub use x64::frame::{ENTRY_FRAME_WORDS, NativeFrame};
 pub use x64::stubs::{Helpers, enter_java, resume_java};

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::Gear;
 use super::compile::compile;
 use crate::interpreter::{BodyId, Pc};
 use crate::runtime::Thread;
@@ -19,11 +20,18 @@ static SUBMITTED: Condvar = Condvar::new();
 pub struct Task {
     pub body: BodyId,
     pub entry_pc: Option<Pc>,
+    pub gear: Gear,
 }
 
 impl Task {
     fn is_queued(&self) -> &AtomicBool {
         &self.body.compilation.is_queued[usize::from(self.entry_pc.is_some())]
+    }
+
+    /// What would otherwise be interpreted comes first, and then the hottest; a body gains heat while it waits.
+    fn urgency(&self) -> (bool, u32) {
+        let compilation = &self.body.compilation;
+        (self.entry_pc.is_some() || compilation.code.get().is_none(), compilation.periods.load(Relaxed))
     }
 
     /// A task that fails stays marked as queued, so that it is not tried again.
@@ -59,14 +67,13 @@ pub fn compile_now(thread: &mut Thread, task: Task) {
     }
 }
 
-/// Takes the hottest task each time; a body goes on gaining heat while it waits.
 fn serve(thread: &mut Thread) {
     loop {
         let task = thread.blocking(|| {
             let mut waiting = WAITING.lock();
             SUBMITTED.wait_while(&mut waiting, |waiting| waiting.is_empty());
-            let hottest = (0..waiting.len()).max_by_key(|&index| waiting[index].body.compilation.periods.load(Relaxed));
-            waiting.swap_remove(hottest.unwrap_or(0))
+            let first = (0..waiting.len()).max_by_key(|&index| waiting[index].urgency());
+            waiting.swap_remove(first.unwrap_or(0))
         });
         task.run(thread);
     }

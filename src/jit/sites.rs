@@ -6,12 +6,13 @@
 use rustc_hash::FxHashMap;
 
 use super::code::{Compiled, CompiledId};
-use super::ir::{Constant, Graph, Reason, StateId, Value};
+use super::ir::{Constant, Contents, Graph, Op, Reason, Slot, StateId, Value};
 use super::x64::frame::NativeFrame;
+use crate::classfile::BasicType;
 use crate::heap::Ref;
 use crate::interpreter::{BodyId, Pc, Register};
-use crate::runtime::Root;
 use crate::runtime::arena::{Arena, Id, Span};
+use crate::runtime::{ClassId, Root};
 
 /// What a site calls for. All but `Call` go through the `Slow` stub, which saves every register.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -35,7 +36,7 @@ pub enum Action {
     Deoptimize(Reason),
 }
 
-const ACTIONS: [Action; 11] = [
+const ACTIONS: [Action; 12] = [
     Action::Call,
     Action::Poll,
     Action::Initialize,
@@ -47,6 +48,7 @@ const ACTIONS: [Action; 11] = [
     Action::Deoptimize(Reason::Rare),
     Action::Deoptimize(Reason::Unreached),
     Action::Deoptimize(Reason::Speculation),
+    Action::Deoptimize(Reason::Hoisted),
 ];
 
 /// Where a value is at a site.
@@ -58,6 +60,8 @@ pub enum Location {
     Slot(u32),
     Bits(u64),
     Object(Root),
+    /// The site's dissolved object at this position.
+    Dissolved(u32),
 }
 
 impl From<Constant> for Location {
@@ -88,6 +92,7 @@ fn write_location(stream: &mut Vec<u8>, location: Location) {
             write(stream, 3);
             write(stream, bits);
         }
+        Location::Dissolved(position) => write(stream, u64::from(position + 1) << 2 | 3),
     }
 }
 
@@ -116,6 +121,7 @@ impl Reader {
             1 => Location::Slot((number >> 2) as u32),
             // SAFETY: `write_location` wrote a root's bits.
             2 => Location::Object(unsafe { Id::from_bits_unchecked((number >> 2) as u32) }),
+            _ if number > 3 => Location::Dissolved((number >> 2) as u32 - 1),
             _ => Location::Bits(self.number()),
         }
     }
@@ -150,20 +156,43 @@ pub struct SiteDraft<'a> {
     /// Where each value of the state is; it is not asked about constants.
     pub locate: &'a dyn Fn(Value) -> Location,
     /// Every register or slot that holds a reference which the state or later code needs, once each.
-    /// None for an action that does not return.
+    /// None are needed for an action that does not return, unless the state has dissolved objects to make.
     pub references: &'a [Location],
     pub operands: &'a [Location],
 }
 
 impl SiteTable {
     pub fn add(&mut self, graph: &Graph, site: &SiteDraft) {
-        let scope = self.add_scope(graph, site.state, site.locate);
+        let objects = &graph[site.state].objects;
+        let locate = &|value: Value| match graph[value].op {
+            Op::Constant(constant) => constant.into(),
+            Op::Dissolved(..) => Location::Dissolved(objects.iter().take_while(|it| it.object != value).count() as u32),
+            _ => (site.locate)(value),
+        };
+        let scope = self.add_scope(graph, site.state, locate);
         self.entries.push(Entry { return_offset: site.return_offset, record: self.stream.len() as u32 });
         write(&mut self.stream, scope.into());
         self.stream.extend(ACTIONS.iter().position(|&action| action == site.action).map(|index| index as u8));
         for locations in [site.references, site.operands] {
             write(&mut self.stream, locations.len() as u64);
             locations.iter().for_each(|&location| write_location(&mut self.stream, location));
+        }
+        write(&mut self.stream, objects.len() as u64);
+        for Contents { object, slots } in objects {
+            let Op::Dissolved(class, length) = graph[*object].op else { unreachable!("only those have contents") };
+            let slots: Vec<_> =
+                slots.iter().filter(|(_, value)| graph.constant(*value) != Some(Constant::Bits(0))).collect();
+            [class.bits(), length.into(), slots.len() as u32]
+                .into_iter()
+                .for_each(|number| write(&mut self.stream, number.into()));
+            for &(slot, value) in slots {
+                let (offset, descriptor) = match slot {
+                    Slot::At(offset, basic_type) => (offset, basic_type.descriptor_char()),
+                    Slot::Locks => (0, 0),
+                };
+                [offset, descriptor.into()].into_iter().for_each(|number| write(&mut self.stream, number.into()));
+                write_location(&mut self.stream, locate(value));
+            }
         }
     }
 
@@ -176,7 +205,7 @@ impl SiteTable {
         [state.pc.0, caller, state.registers.len() as u32].into_iter().for_each(|number| write(record, number.into()));
         for &(register, value) in &state.registers {
             write(record, register.0.into());
-            write_location(record, graph.constant(value).map_or_else(|| locate(value), Location::from));
+            write_location(record, locate(value));
         }
         if let Some(&known) = self.scopes.get(record) {
             return known;
@@ -223,6 +252,28 @@ impl Site {
         self.rest.locations().for_each(drop);
         (0..self.rest.number()).map(move |_| self.rest.location())
     }
+
+    pub fn dissolved(mut self) -> impl Iterator<Item = Dissolved> {
+        self.rest.number();
+        (0..2).for_each(|_| self.rest.locations().for_each(drop));
+        (0..self.rest.number()).map(move |_| {
+            let rest = &mut self.rest;
+            // SAFETY: `add` wrote a class's bits.
+            let (class, length) = (unsafe { Id::from_bits_unchecked(rest.number() as u32) }, rest.number() as i32);
+            let slots = (0..rest.number()).map(|_| match [rest.number(), rest.number()] {
+                [0, _] => (Slot::Locks, rest.location()),
+                [offset, kind] => (Slot::At(offset as u32, BasicType::of_descriptor(&[kind as u8])), rest.location()),
+            });
+            Dissolved { class, length, slots: slots.collect() }
+        })
+    }
+}
+
+/// An object that the code has done without, and where what it would hold is.
+pub struct Dissolved {
+    pub class: ClassId,
+    pub length: i32,
+    pub slots: Vec<(Slot, Location)>,
 }
 
 /// One method's part of a compiled frame.
@@ -283,14 +334,16 @@ impl CompiledFrame {
         match location {
             Location::Register(index) => self.callee.saved_register(index),
             Location::Slot(words) => self.callee.caller().slot(words),
-            Location::Bits(_) | Location::Object(_) => unreachable!("a constant has no place"),
+            _ => unreachable!("{location:?} has no place"),
         }
     }
 
+    /// A dissolved object reads as null.
     pub fn get(self, location: Location) -> u64 {
         match location {
             Location::Bits(bits) => bits,
             Location::Object(root) => root.raw().bits().into(),
+            Location::Dissolved(_) => 0,
             // SAFETY: a site names only slots of its frame, and registers only if they have been saved.
             _ => unsafe { self.place(location).read() },
         }

@@ -1,11 +1,13 @@
-//! What compiled code calls the runtime for, and deoptimisation.
+//! What compiled code calls the runtime for.
 
 use smallvec::SmallVec;
 
+use super::deoptimize::deoptimize;
 use super::dependencies::stress_deoptimization;
-use super::ir::Reason;
+use super::ir::{Kind, Reason};
 use super::sites::{Action, CompiledFrame, Location, Scope};
 use super::{NativeFrame, policy};
+use crate::classfile::BasicType;
 use crate::heap::Ref;
 use crate::interpreter::instruction::Op;
 use crate::interpreter::{self, Event};
@@ -67,6 +69,7 @@ pub unsafe extern "C" fn run_site(thread: &mut Thread, arrival: Arrival) -> Depa
             }
             Event::Resume
         }
+        (Arrival::Called, Action::Poll) if policy::is_outdone(frame.code, frame.site().scope()) => Event::Resume,
         (Arrival::Called, action) => match thread.scope(|thread| perform(thread, frame, action)) {
             Ok(()) => return Departure { value: 0, event: Event::Call },
             Err(_) => Event::Threw,
@@ -76,9 +79,14 @@ pub unsafe extern "C" fn run_site(thread: &mut Thread, arrival: Arrival) -> Depa
         Action::NewSlowly => frame.site().operands().next(),
         _ => None,
     };
-    let value = frame.get(result.unwrap_or(RESULT));
-    deoptimize(thread, frame);
-    Departure { value, event }
+    let Scope { body, pc, .. } = frame.site().scope();
+    let is_object = event == Event::Returned && body.origin(pc).result == Kind::Object;
+    let result_type = if is_object { BasicType::Reference } else { BasicType::Long };
+    thread.scope(|thread| {
+        let result = Value::from_bits(thread, result_type, frame.get(result.unwrap_or(RESULT)));
+        let event = deoptimize(thread, frame).map_or(Event::Threw, |()| event);
+        Departure { value: result.bits(), event }
+    })
 }
 
 /// Where a call leaves its result.
@@ -116,16 +124,4 @@ fn perform(thread: &mut Thread, frame: CompiledFrame, action: Action) -> JResult
     };
     frame.set(operands[0], Value::from(created).bits());
     Ok(())
-}
-
-/// Turns the thread's newest frame, a compiled one, into a trampoline frame and a run of interpreted frames.
-fn deoptimize(thread: &mut Thread, frame: CompiledFrame) {
-    let scopes: SmallVec<[Scope; 8]> =
-        std::iter::successors(Some(frame.site().scope()), |scope| scope.caller()).collect();
-    let run_end = thread.top_frame;
-    for scope in scopes.iter().rev() {
-        thread.top_frame = thread.top_frame.push_at(scope.body, scope.pc, thread.top_frame == run_end);
-        scope.registers().for_each(|(register, location)| thread.top_frame.set(register, frame.get(location)));
-    }
-    frame.callee.caller().set_run_end(run_end);
 }

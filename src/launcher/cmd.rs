@@ -209,6 +209,14 @@ flags! {
         dry_run: bool = Launcher ["--dry-run"];
         /// make a JDK-shaped folder in which java, javac and the other tools are rjvm, and exit
         make_home: Option<PathBuf> = Launcher ["--make-home <folder>"] requires "the path of a folder";
+        /// list what the cache holds, and exit
+        cache_info: bool = Launcher ["--cache-info"];
+        /// empty the cache, and exit
+        cache_clear: bool = Launcher ["--cache-clear"];
+        /// write the cache before this run exits
+        cache_now: bool = Launcher ["--cache-now"];
+        /// the same, and let every user read it
+        cache_shared: bool = Launcher ["--cache-shared"];
     }
     "Information" {
         /// print the JDK chosen, the class paths, and each class as it is loaded
@@ -233,6 +241,8 @@ flags! {
         collect_every: Option<String> = Vm ["-XX:CollectEvery=<n>"];
         /// check the heap before and after each collection
         verify_heap: Option<bool> = Vm ["-XX:±VerifyHeap"];
+        /// use the full gear only to enter loops that are running
+        quick_gear_only: Option<bool> = Vm ["-XX:±QuickGearOnly"];
         /// leave compiled code at every chance
         deoptimize_a_lot: Option<bool> = Vm ["-XX:±DeoptimizeALot"];
         /// print a numbered line for each compilation
@@ -249,7 +259,7 @@ flags! {
     "Accepted for compatibility" {
         /// no effect: there is one VM
         vm_kind: Option<String> = Launcher ["-server|-client|-d64"];
-        /// no effect: there is no class data sharing archive
+        /// with off, neither use the cache nor write it
         share: Option<String> = Vm ["-Xshare:<mode>"];
         /// no effect: the collector sizes the young generation
         young_size: Option<String> = Vm ["-Xmn<size>"];

@@ -39,6 +39,8 @@ pub enum LaunchError {
     ClassInVariable(&'static str),
     #[error("Error: cannot make a home: {0:#}")]
     CannotMakeHome(anyhow::Error),
+    #[error("Error: cannot use the cache: {0}")]
+    Cache(String),
     #[error("Error: Unable to access jarfile {}", .0.display())]
     MissingJar(PathBuf),
     #[error("Error: Invalid or corrupt jarfile {}", .0.display())]

@@ -5,6 +5,7 @@
 
 mod cmd;
 mod environment;
+mod errand;
 mod error;
 mod find_jdk;
 mod home;
@@ -24,6 +25,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::cache::{self, Errand, Plan};
 use crate::classpath::{Additions, Classpath, Entry};
 use crate::jdk::installation::Jdk;
 use crate::jdk::tools::Tool;
@@ -46,9 +48,13 @@ pub struct Launch {
 
 /// Does what `java` does with a command line, or what the tool that its first word names does.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> anyhow::Result<ExitCode> {
+    let words: Vec<_> = words.into_iter().collect();
+    if let Some(errand) = Errand::parse(&words) {
+        return errand::run(errand);
+    }
     match prepare(words) {
         ControlFlow::Break(code) => Ok(code),
-        ControlFlow::Continue(launch) => run::run(launch),
+        ControlFlow::Continue(launch) => run::run(Plan::new(&launch.jdk, &launch.options, &launch.classpath), launch),
     }
 }
 
@@ -78,6 +84,11 @@ fn try_prepare(name: &OsStr, mut words: Vec<OsString>) -> Result<Option<Launch>,
     let line = CommandLine::parse(words)?;
     if let Some(option) = &line.cmd.help {
         settings::stream_of(option).say(&cmd::help());
+        return Ok(None);
+    }
+    if line.cmd.cache_clear || line.cmd.cache_info {
+        let report = if line.cmd.cache_clear { cache::clear() } else { cache::describe() };
+        Stream::Stdout.say(&report.map_err(|error| LaunchError::Cache(error.to_string()))?);
         return Ok(None);
     }
     let new_home = line.cmd.make_home.clone();

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use super::{Launch, Program};
+use crate::cache::Plan;
 use crate::jdk::agents::{self, Occasion, StartError};
 use crate::jdk::known::errors;
 use crate::jdk::program::{self, Mode};
@@ -16,20 +17,22 @@ use crate::runtime::{JResult, Thread, Thrown, Vm, vm};
 const FAILED_TO_START: &str = "Error occurred during initialization of VM";
 
 /// Ends the process with the program's exit status, and returns only if the VM cannot be started.
-pub fn run(Launch { jdk, classpath, options, program, arguments }: Launch) -> anyhow::Result<ExitCode> {
-    if let Err(cause) = Vm::create(options, jdk, classpath) {
+pub fn run(plan: Plan, Launch { jdk, classpath, options, program, arguments }: Launch) -> anyhow::Result<ExitCode> {
+    if let Err(cause) = Vm::create(options, jdk, classpath, plan.snapshot()) {
         Stream::Stdout.say(&format!("{FAILED_TO_START}\n{cause}"));
         return Ok(ExitCode::FAILURE);
     }
-    let main = Thread::spawn("main", None, move |thread| boot::halt(main_thread(thread, &program, &arguments)));
+    plan.report();
+    let main = Thread::spawn("main", None, move |thread| boot::halt(main_thread(thread, plan, &program, &arguments)));
     main.context("cannot start the main thread")?.join().unwrap_or(Ok(ExitCode::FAILURE))
 }
 
-fn main_thread(thread: &mut Thread, program: &Program, arguments: &[OsString]) -> i32 {
+fn main_thread(thread: &mut Thread, plan: Plan, program: &Program, arguments: &[OsString]) -> i32 {
     if let Err(thrown) = thread.scope(boot::start) {
         report_failed_boot(thread, thrown);
         return 1;
     }
+    plan.note_booted();
     for agent in &vm().options.agents {
         if let Err(error) = thread.scope(|thread| agents::start(thread, agent, Occasion::CommandLine)) {
             match error {

@@ -9,7 +9,7 @@ use super::error::LaunchError;
 use super::line::CommandLine;
 use super::sizes;
 use crate::options::flags::{Flags, Problem};
-use crate::options::{AssertionDirective, AssertionScope, Assertions, Options, Stream, Stress, Verification};
+use crate::options::{AssertionDirective, AssertionScope, Assertions, CacheUse, Options, Stream, Stress, Verification};
 
 /// `unknown` has the options that were left out of the line.
 pub fn options(line: &CommandLine, unknown: &[OsString]) -> Result<Options, LaunchError> {
@@ -40,6 +40,12 @@ pub fn options(line: &CommandLine, unknown: &[OsString]) -> Result<Options, Laun
         verbose_class: cmd.verbose || cmd.verbose_class,
         verbose_gc: cmd.verbose_gc,
         show_version: cmd.show_version.as_deref().map(stream_of),
+        cache: match cmd.share.as_deref() {
+            Some("off") => CacheUse::Off,
+            _ if cmd.cache_now || cmd.cache_shared => CacheUse::Now { is_shared: cmd.cache_shared },
+            _ => CacheUse::Usual,
+        },
+        builds_image: false,
         stress: stress(cmd)?,
     })
 }
@@ -134,6 +140,7 @@ fn stress(cmd: &Cmd) -> Result<Stress, LaunchError> {
         gc_every: checked(&cmd.collect_every, "Invalid number of allocations: -XX:CollectEvery=", count)?,
         verify_heap: cmd.verify_heap == Some(true),
         compile_at_first_call: cmd.execution.as_deref() == Some("-Xcomp"),
+        stays_quick: cmd.quick_gear_only == Some(true),
         deoptimize_always: cmd.deoptimize_a_lot == Some(true),
         print_compilation: cmd.print_compilation == Some(true),
         print_ir: cmd.print_ir.clone(),

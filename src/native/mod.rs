@@ -73,6 +73,11 @@ pub fn is_registered(method: MethodId) -> bool {
     registry::find(PACKAGES, method).is_some()
 }
 
+/// Whether a native method's code is in a C library.
+pub fn is_in_c(method: MethodId) -> bool {
+    !is_registered(method) && intrinsics::find(method).is_none() && method.polymorphic().is_none()
+}
+
 #[cold]
 fn bind(thread: &mut Thread, method: MethodId) -> JResult<u32> {
     let binding = registry::find(PACKAGES, method).map_or_else(|| jni::bind(thread, method), Ok)?;

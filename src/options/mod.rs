@@ -41,7 +41,21 @@ pub struct Options {
     pub show_settings: Option<String>,
     /// Load the main class, but do not run it.
     pub dry_run: bool,
+    pub cache: CacheUse,
+    /// Whether this VM runs no program, and is to become a boot image.
+    pub builds_image: bool,
     pub stress: Stress,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CacheUse {
+    /// What is missing is written after the run, in the background.
+    #[default]
+    Usual,
+    /// `-Xshare:off`.
+    Off,
+    /// `--cache-now`, perhaps for other users to read too.
+    Now { is_shared: bool },
 }
 
 impl Options {
@@ -97,6 +111,8 @@ pub struct Stress {
     /// Check the heap before and after each collection.
     pub verify_heap: bool,
     pub compile_at_first_call: bool,
+    /// Use the full gear only for loops that are running.
+    pub stays_quick: bool,
     /// Leave compiled code at every chance.
     pub deoptimize_always: bool,
     pub print_compilation: bool,

@@ -2,7 +2,9 @@
 //!
 //! A mapping hands out addresses, never Rust references, so whoever reads or writes there answers for the access.
 
+use std::fs::File;
 use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::{io, ptr};
 
 use libc::{c_int, c_void};
@@ -11,6 +13,14 @@ use libc::{c_int, c_void};
 pub const HUGE_PAGE_BYTES: usize = 2 << 20;
 
 const READ_WRITE: c_int = libc::PROT_READ | libc::PROT_WRITE;
+
+/// A part of a file that starts at a page's boundary, and is followed by zeros up to the next.
+#[derive(Clone, Copy)]
+pub struct FilePart<'a> {
+    pub file: &'a File,
+    pub offset: u64,
+    pub len: usize,
+}
 
 /// Zeroed memory that costs nothing until it is touched.
 #[derive(Debug)]
@@ -70,6 +80,29 @@ impl Mapping {
     #[expect(clippy::len_without_is_empty, reason = "a mapping is never empty")]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// Replaces the first pages by a private copy of a file's, each read when it is first touched.
+    /// Discarding those pages brings the file's contents back.
+    pub fn overlay(&self, part: FilePart) -> io::Result<()> {
+        self.overlay_as(part, READ_WRITE)
+    }
+
+    fn overlay_as(&self, FilePart { file, offset, len }: FilePart, protection: c_int) -> io::Result<()> {
+        if len > self.len {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        let (start, flags) = (self.start as *mut c_void, libc::MAP_PRIVATE | libc::MAP_FIXED);
+        // SAFETY: only pages of this mapping are replaced.
+        let mapped = unsafe { libc::mmap(start, len, protection, flags, file.as_raw_fd(), offset as i64) };
+        if mapped == libc::MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(()) }
+    }
+
+    /// A copy of the first `len` bytes, which no other thread is writing.
+    pub fn first_bytes(&self, len: usize) -> Vec<u8> {
+        assert!(len <= self.len);
+        // SAFETY: the bytes lie in this mapping, which is readable.
+        unsafe { std::slice::from_raw_parts(self.start as *const u8, len) }.to_vec()
     }
 
     /// Makes a range of addresses read zero, and gives the whole pages in it back to the system.
@@ -147,6 +180,15 @@ impl CodeMapping {
     #[expect(clippy::len_without_is_empty, reason = "a mapping is never empty")]
     pub fn len(&self) -> usize {
         self.executable.len()
+    }
+
+    /// As [`Mapping::overlay`]. Those pages cannot be written afterwards.
+    pub fn overlay(&self, part: FilePart) -> io::Result<()> {
+        self.executable.overlay_as(part, libc::PROT_READ | libc::PROT_EXEC)
+    }
+
+    pub fn first_bytes(&self, len: usize) -> Vec<u8> {
+        self.executable.first_bytes(len)
     }
 
     /// Makes `bytes` appear at the executable `address`. Each call costs a system call and a page fault.

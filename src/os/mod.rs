@@ -6,6 +6,7 @@ pub mod clock;
 pub mod library;
 pub mod limits;
 pub mod memory;
+pub mod process;
 pub mod signals;
 pub mod stack;
 pub mod users;

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::os::memory::{self, Mapping};
+use crate::os::memory::{self, FilePart, Mapping};
 
 const PREFERRED_START: usize = 0x0100_0000;
 const LARGEST_AREA: u64 = 1 << 30;
@@ -37,9 +37,30 @@ pub fn used_bytes() -> u64 {
     AREA_USED.load(Ordering::Relaxed) as u64
 }
 
+fn area() -> &'static Mapping {
+    AREA.get().expect("the method area is reserved first")
+}
+
+pub(super) fn start() -> usize {
+    area().start()
+}
+
+pub(super) fn save() -> Vec<u8> {
+    area().first_bytes(used_bytes() as usize)
+}
+
+/// Fills the empty area with what [`save`] gave in one with the same start.
+pub(super) fn adopt(saved: FilePart) -> io::Result<()> {
+    AREA_USED.store(saved.len, Ordering::Relaxed);
+    area().overlay(saved)
+}
+
 fn take_chunk(size: usize) -> usize {
-    let area = AREA.get().expect("the method area is reserved first");
-    let offset = AREA_USED.fetch_add(size.next_multiple_of(16), Ordering::Relaxed);
+    let area = area();
+    // The kernel maps a file's pages in aligned groups, so in a boot image a big chunk should not share one.
+    let start = |used: usize| if size == LARGEST_CHUNK { used.next_multiple_of(LARGEST_CHUNK / 2) } else { used };
+    let offset =
+        start(AREA_USED.update(Ordering::Relaxed, Ordering::Relaxed, |used| start(used) + size.next_multiple_of(16)));
     if offset + size > area.len() {
         super::fatal(format_args!("the method area is full ({} MB of classes)", area.len() >> 20));
     }

@@ -127,6 +127,11 @@ impl Class {
         self.basic_type != BasicType::Reference
     }
 
+    /// Whether making an instance takes no more than memory, once the class is initialised.
+    pub fn is_plainly_allocated(&self) -> bool {
+        !self.flags.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE) && !self.has_finalizer
+    }
+
     /// Whether no other class can be a subtype of this one.
     pub fn is_leaf(&self) -> bool {
         self.innermost().flags.contains(AccessFlags::FINAL)

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use parking_lot::{Condvar, Mutex};
 
 use super::class::InitState;
-use super::{ClassId, JResult, Symbol, Thread, Thrown, Value, resolve};
+use super::{ClassId, JResult, MethodId, Thread, Thrown, Value};
 use crate::classfile::AccessFlags;
 use crate::jdk::failures;
 use crate::jdk::known::errors;
@@ -25,6 +25,16 @@ impl ClassId {
     #[inline]
     pub fn is_usable_by(self, thread: &Thread) -> bool {
         self.is_initialized() || self.initializing_thread.load(Ordering::Relaxed) == thread.serial
+    }
+
+    /// Makes the class wait for its initialiser again, or takes that to have run. No other thread uses the class.
+    pub fn set_initialized(self, is_initialized: bool) {
+        let state = if is_initialized { InitState::Initialized } else { InitState::Loaded };
+        self.state.store(state as u8, Ordering::Release);
+    }
+
+    pub fn initializer(self) -> Option<MethodId> {
+        self.methods.ids().find(|method| method.is_initializer())
     }
 
     fn is_in(self, state: InitState) -> bool {
@@ -62,19 +72,12 @@ fn initialize(thread: &mut Thread, class: ClassId) -> JResult<()> {
 }
 
 fn run_initializers(thread: &mut Thread, class: ClassId) -> JResult<()> {
-    for field in class.fields.iter().filter(|field| field.is_static()) {
-        if let Some(index) = field.attributes().constant_value(class.pool()) {
-            let value = resolve::constant(thread, class, index)?;
-            class.mirror().set_value(field.offset, field.basic_type, value);
-        }
-    }
     if !class.is_interface() {
         let supertypes = class.superclass.map_or(Ok(()), |superclass| superclass.initialize(thread));
         let supertypes = supertypes.and_then(|()| initialize_interfaces_with_defaults(thread, class, &mut Vec::new()));
         supertypes.map_err(|thrown| failures::record(thread, class, thrown))?;
     }
-    let initializer = class.declared_method(Symbol::intern("<clinit>"), Symbol::intern("()V"));
-    if let Some(initializer) = initializer.filter(|method| method.is_static()) {
+    if let Some(initializer) = class.initializer() {
         log::trace!("initialising {class}");
         let outcome = thread.call(initializer, &[]).map_err(|thrown| failures::record(thread, class, thrown));
         outcome.map_err(|thrown| wrap_exception(thread, thrown))?;

@@ -1,10 +1,10 @@
-//! Linking a class, which here is only verifying it (JVMS 5.4.1), and the verifier's view of the loaded classes.
+//! Linking a class, which is verifying it (JVMS 5.4.1) and setting its constant fields, and the verifier's view of the loaded classes.
 //!
 //! Threads may verify one class at the same time. A failure is not remembered, so each attempt meets it anew.
 
 use std::sync::atomic::Ordering;
 
-use super::{ClassId, JResult, Symbol, Thread, Thrown, access, define, vm};
+use super::{ClassId, JResult, Symbol, Thread, Thrown, access, define, resolve, vm};
 use crate::classfile::AccessFlags;
 use crate::jdk::known::errors;
 use crate::options::Verification;
@@ -22,6 +22,15 @@ fn link(thread: &mut Thread, class: ClassId) -> JResult<()> {
     thread.check_stack()?;
     class.superclass.iter().chain(class.interfaces.get()).try_for_each(|supertype| supertype.link(thread))?;
     verify(thread, class, class.bytes.get())?;
+    for field in class.fields.iter().filter(|field| field.is_static()) {
+        if let Some(index) = field.attributes().constant_value(class.pool()) {
+            let value = resolve::constant(thread, class, index)?;
+            // A thread that has overtaken this one may be running the initialiser by now.
+            if !class.is_linked.load(Ordering::Acquire) {
+                class.mirror().set_value(field.offset, field.basic_type, value);
+            }
+        }
+    }
     class.is_linked.store(true, Ordering::Release);
     Ok(())
 }

@@ -83,6 +83,8 @@ pub struct Method {
     pub vtable_index: u32,
     /// Which implementation a native method is bound to: an index that `native` gives out, or zero.
     pub binding: AtomicU32,
+    /// The code that takes the method not to be overridden.
+    pub dependents: Link<jit::Dependent>,
     pub flags: AccessFlags,
     hints: AtomicU8,
     /// Whether some loaded class overrides the method.
@@ -102,6 +104,7 @@ impl Method {
             attributes: Span::EMPTY,
             vtable_index: Self::NOT_VIRTUAL,
             binding: AtomicU32::new(0),
+            dependents: Link::new(),
             flags,
             hints: AtomicU8::new(0),
             is_overridden: AtomicBool::new(false),
@@ -126,6 +129,10 @@ impl Method {
 
     pub fn is_constructor(&self) -> bool {
         self.name.is("<init>")
+    }
+
+    pub fn is_initializer(&self) -> bool {
+        self.is_static() && self.name.is("<clinit>") && self.descriptor.is("()V")
     }
 
     /// Whether a call reaches this very method, whatever the receiver.

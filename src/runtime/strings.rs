@@ -60,6 +60,10 @@ impl InternTable {
             Characters::Latin1(bytes) => bytes.iter().map(|&byte| u16::from(byte)).eq(chars.iter().copied()),
             Characters::Utf16(units) => units == chars,
         };
+        let is_saved = |bits| saved_root(bits).object().is_some_and(is_equal);
+        if let Some(bits) = vm().core.saved_strings.find(hash | 1, is_saved) {
+            return thread.handle(saved_root(bits).raw());
+        }
         let mut table = self.0.lock();
         let found = table.find(spread(hash), |(other, root)| *other == hash && root.object().is_some_and(is_equal));
         if let Some((_, root)) = found {
@@ -77,6 +81,19 @@ impl InternTable {
 
     pub(super) fn forget_dead(&self) {
         remove_dead(&mut self.0.lock());
+    }
+}
+
+fn saved_root(bits: u32) -> Root {
+    // SAFETY: `save_interned` stores only roots, and nothing frees those.
+    unsafe { Root::from_bits_unchecked(bits) }
+}
+
+/// Moves the table into the method area.
+pub(super) fn save_interned() {
+    let core = vm().core;
+    for (hash, root) in vm().strings.0.lock().drain() {
+        core.saved_strings.find_or_add(&core.arena, hash | 1, |_| false, || root.bits());
     }
 }
 

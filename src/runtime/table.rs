@@ -114,7 +114,7 @@ impl Table {
         value
     }
 
-    fn values(&self) -> impl Iterator<Item = u32> + use<> {
+    pub fn values(&self) -> impl Iterator<Item = u32> + use<> {
         let slots = self.slots.get().into_iter().flat_map(|slots| slots.all());
         slots.map(|slot| slot.load(Ordering::Acquire)).filter(|&entry| entry != 0).map(|entry| (entry >> 32) as u32)
     }

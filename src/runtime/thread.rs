@@ -170,6 +170,8 @@ impl Thread {
     fn new(frames: Mapping, stack_size: usize) -> Box<Self> {
         static SERIALS: AtomicU64 = AtomicU64::new(1);
         let serial = SERIALS.fetch_add(1, Ordering::Relaxed);
+        // Objects in the boot image keep their hashes, which a run's own should not repeat.
+        let hash_seed = if vm().options.builds_image { !serial } else { serial };
         let limits = Limits { stack: stack_pointer() - stack_size, frames: frames.end() - FRAME_RESERVE };
         Box::new(Self {
             jni_functions: jni::function_table(),
@@ -198,7 +200,7 @@ impl Thread {
             is_reporting_exhaustion: false,
             allocations_under_stress: 0,
             closed_buffer_end: 0,
-            hash_state: Cell::new((serial as u32).wrapping_mul(0x9e37_79b9) | 1),
+            hash_state: Cell::new((hash_seed as u32).wrapping_mul(0x9e37_79b9) | 1),
             handles: Handles::default(),
             limits,
             _frames: frames,

@@ -13,6 +13,7 @@ use super::arena::{self, Arena, Id, Link};
 use super::exception::Spares;
 use super::roots::{RootLists, RootPool, Strength};
 use super::safepoint::World;
+use super::snapshot::{self, Snapshot, Unfit};
 use super::strings::InternTable;
 use super::symbol::SymbolTable;
 use super::table::Table;
@@ -22,8 +23,9 @@ use crate::classpath::Classpath;
 use crate::heap::{Heap, HeapConfig, HeapError};
 use crate::jdk::installation::Jdk;
 use crate::jdk::{known, loaders};
-use crate::jit;
+use crate::jit::{self, LeafCells};
 use crate::options::Options;
+use crate::os::memory::FilePart;
 
 static VM: OnceLock<Vm> = OnceLock::new();
 
@@ -35,9 +37,17 @@ pub struct Vm {
     pub classpath: Classpath,
     pub heap: Heap,
     pub core: Id<Core>,
+    pub origin: Origin,
     pub roots: RootLists,
     pub world: World,
     pub(super) strings: InternTable,
+}
+
+/// What a VM's memory held at its start.
+pub enum Origin {
+    Empty,
+    Restored,
+    Refused(Unfit),
 }
 
 /// The root of the method area.
@@ -55,6 +65,31 @@ pub struct Core {
     pub(super) pending_references: Root,
     /// The library counts thread ids here, by this address.
     pub next_thread_id: AtomicI64,
+    /// The strings that were interned when the VM was saved: from their hashes to weak roots.
+    pub(super) saved_strings: Table,
+    pub leaf_cells: LeafCells,
+}
+
+impl Core {
+    fn create() -> Id<Self> {
+        let (arena, global_roots) = (Arena::default(), [Strength::Strong, Strength::Weak].map(RootPool::new));
+        let root = || global_roots[Strength::Strong as usize].add(&arena, None);
+        let core = Core {
+            symbols: SymbolTable::new(),
+            boot_loader: Loader::create(None, None),
+            newest_loader: Link::new(),
+            polymorphic_methods: Table::new(&arena, 1),
+            primitive_classes: Default::default(),
+            spares: Spares { out_of_memory: root(), stack_overflow: root() },
+            pending_references: root(),
+            next_thread_id: AtomicI64::new(0),
+            saved_strings: Table::new(&arena, 1),
+            leaf_cells: LeafCells::default(),
+            global_roots,
+            arena,
+        };
+        Arena::allocate_owner(core, |core| &core.arena)
+    }
 }
 
 #[derive(Debug, Error)]
@@ -71,29 +106,25 @@ pub fn vm() -> &'static Vm {
 }
 
 impl Vm {
-    /// Reserves the VM's memory. No class is loaded until [`Vm::load_first_classes`].
-    pub fn create(options: Options, jdk: Jdk, classpath: Classpath) -> Result<&'static Self, StartError> {
+    /// Reserves the VM's memory, and fills it from the snapshot if that fits. No class is loaded otherwise.
+    pub fn create(
+        options: Options,
+        jdk: Jdk,
+        classpath: Classpath,
+        snapshot: Option<Snapshot<FilePart>>,
+    ) -> Result<&'static Self, StartError> {
         arena::reserve().map_err(|error| StartError::Reserve("classes", error))?;
         jit::reserve_code_space().map_err(|error| StartError::Reserve("compiled code", error))?;
         collections::IS_VERBOSE.store(options.verbose_gc, Relaxed);
         loaders::IS_VERBOSE.store(options.verbose_class, Relaxed);
         let verify = options.stress.verify_heap;
         let heap = Heap::new(HeapConfig { max: options.flags.max_heap, initial: options.flags.initial_heap, verify })?;
-        let (arena, global_roots) = (Arena::default(), [Strength::Strong, Strength::Weak].map(RootPool::new));
-        let root = || global_roots[Strength::Strong as usize].add(&arena, None);
-        let core = Core {
-            symbols: SymbolTable::new(),
-            boot_loader: Loader::create(None, None),
-            newest_loader: Link::new(),
-            polymorphic_methods: Table::new(&arena, 1),
-            primitive_classes: Default::default(),
-            spares: Spares { out_of_memory: root(), stack_overflow: root() },
-            pending_references: root(),
-            next_thread_id: AtomicI64::new(0),
-            global_roots,
-            arena,
+        let restored = snapshot.map(|snapshot| snapshot::restore(&snapshot, &heap)).transpose();
+        let (core, origin) = match restored.map_err(|error| StartError::Reserve("the boot image", error))? {
+            Some(Ok(core)) => (core, Origin::Restored),
+            Some(Err(unfit)) => (Core::create(), Origin::Refused(unfit)),
+            None => (Core::create(), Origin::Empty),
         };
-        let core = Arena::allocate_owner(core, |core| &core.arena);
         let (roots, world, strings) = Default::default();
         Ok(VM.get_or_init(|| Self {
             started: Instant::now(),
@@ -102,22 +133,29 @@ impl Vm {
             classpath,
             heap,
             core,
+            origin,
             roots,
             world,
             strings,
         }))
     }
 
+    pub fn is_restored(&self) -> bool {
+        matches!(self.origin, Origin::Restored)
+    }
+
     /// Loads the classes without which no object can be made, and gives them their mirrors.
     pub fn load_first_classes(&self, thread: &mut Thread) -> JResult<()> {
-        known::CLASS.load(thread)?;
-        for class in Loader::boot().classes() {
-            mirror::create(thread, class, None)?;
-        }
-        for basic_type in BasicType::PRIMITIVES {
-            let class = define::define_primitive(basic_type);
-            mirror::create(thread, class, None)?;
-            self.core.primitive_classes[basic_type as usize].set(Some(class));
+        if !self.is_restored() {
+            known::CLASS.load(thread)?;
+            for class in Loader::boot().classes() {
+                mirror::create(thread, class, None)?;
+            }
+            for basic_type in BasicType::PRIMITIVES {
+                let class = define::define_primitive(basic_type);
+                mirror::create(thread, class, None)?;
+                self.core.primitive_classes[basic_type as usize].set(Some(class));
+            }
         }
         known::STRING.load(thread)?;
         known::REFERENCE.load(thread)?;

@@ -81,7 +81,8 @@ fn modules_can_be_patched_limited_and_described() {
 fn source_files_run_with_preview_features() {
     for jdk in jdks().iter().filter(|jdk| jdk.jdk.runs_source_files()) {
         let workshop = Workshop::new(jdk);
-        workshop.write("script", &format!("#!/usr/bin/env java\n{}", include_str!("Show.java").replace("Show", "Script")));
+        workshop
+            .write("script", &format!("#!/usr/bin/env java\n{}", include_str!("Show.java").replace("Show", "Script")));
         let line = format!("--enable-preview --source {} script word", jdk.jdk.release);
         assert!(workshop.agree(&line).starts_with("word: "));
     }

@@ -30,6 +30,9 @@ public class NAME {
     static final long[] longs = new long[16];
     static final double[] doubles = new double[16];
     static final boolean[] flags = new boolean[16];
+    static int[] many = new int[170], more = new int[128];
+    static double[] reals = new double[170];
+    static byte[] octets = new byte[140];
     static byte[] bytes = new byte[16];
     static char[] chars = new char[16];
     static short[] shorts = new short[16];
@@ -48,10 +51,13 @@ METHODS
     public static void main(String[] args) {
         java.util.SplittableRandom random = new java.util.SplittableRandom(1);
         long sum = 0;
-        for (round = 0; round < 2500; round++) {
+        for (round = 0; round < 4000; round++) {
             int i = round % 3 == 0 ? random.nextInt() : random.nextInt(20) - 2;
             long l = round % 5 == 0 ? random.nextLong() : i;
+            many[round % 170] += i;
+            reals[round % 170] = i;
 CALLS
+            sum += java.util.Arrays.hashCode(many) + java.util.Arrays.hashCode(more) + java.util.Arrays.hashCode(reals) + java.util.Arrays.hashCode(octets);
             if (round % 250 == 249) System.out.println(sum + " " + si + " " + sl + " " + java.util.Arrays.hashCode(ints) + " " + java.util.Arrays.hashCode(bytes));
         }
     }

@@ -9,7 +9,7 @@ const LONGS: &[&str] = &["l0", "l1", "l2", "sl", "n0.l", "longs[i2 & 15]"];
 const DOUBLES: &[&str] = &["d0", "d1", "f0", "n1.d", "n0.f", "doubles[i3 & 15]"];
 
 /// In a form, `$I`, `$L`, `$D`, `$B` and `$N` stand for an int, long, double, boolean and node, `$i`, `$l`, `$d` and
-/// `$n` for such a variable, `$C` and `$K` for an int and a long constant, `$S` for statements, and `$#` for a number
+/// `$n` for such a variable, `$C` and `$K` for an int and a long constant, `$O` for a small offset, `$S` for statements, and `$#` for a number
 /// that is the form's own.
 #[rustfmt::skip]
 const INT_FORMS: &[&str] = &[
@@ -45,6 +45,15 @@ const SIMPLE_STATEMENTS: &[&str] = &[
     "i0 = $I;", "i1 = $I;", "n0.i = $I;", "$i ^= $I;", "$l = $L;", "$l += $L;", "$d = (float) $D;", "d0 = $D;", "$n = $N;", "$N.i = $I;", "$N.z = $B;",
     "ints[$I & 15] += $I;", "bytes[$I & 15] = (byte) $I;", "chars[$I & 15]++;", "shorts[$I & 15] = (short) $I;",
     "flags[$I & 15] = $B;", "objects[$I & 15] = $N;", "{ int t$# = i0; i0 = i1; i1 = t$#; }", "if ($B && $B && $B) return $L;",
+    "{ int[] t$# = {$I, $I, 0}; t$#[2] = t$#[0] + $I; $i += t$#[2] ^ t$#[1]; }",
+    "for (int k$# = $I & 7, end$# = $I & 127; k$# < end$#; k$#++) many[k$# + (i3 & 3)] = many[k$# + $O] * i1 + (more[k$#] >> 3);",
+    "for (int k$# = 0; k$# < more.length; k$#++) i2 += more[k$#] ^ many[k$# + $O];",
+    "for (int k$# = 0, end$# = $I & 127; k$# < end$#; k$#++) i1 = Math.max(i1, more[k$#] -= i0 << 2);",
+    "for (int k$# = 0, end$# = $I & 127; k$# < end$#; k$#++) reals[k$#] = -Math.abs(reals[k$# + $O]) * 0.25 + Math.sqrt(k$# > 200 ? 1 : 2) + d1;",
+    "for (int k$# = 0, end$# = $I & 127; k$# < end$#; k$#++) reals[k$#] = reals[k$# + $O] / 3 - d1;",
+    "for (int k$# = 0; k$# < 100; k$#++) octets[k$# + $O] += (byte) (octets[k$#] ^ i0);",
+    "for (int k$# = $I & 127; k$# >= 0; k$# -= 3) l1 += many[k$# + $O] - more[127 - k$#];",
+    "{ int k$# = $I & 7; do { more[2 * k$#] ^= k$# + n0.i; k$# += 2; } while (k$# <= (i3 & 63)); }",
     "System.arraycopy(ints, $I & 7, ints, $I & 7, $I & 7);",
 ];
 #[rustfmt::skip]
@@ -60,6 +69,10 @@ const COMPOUND_STATEMENTS: &[&str] = &[
     "try { $S $i += ints[$I % 18] / ($I & 15) + $N.next.i; } catch (RuntimeException e$#) { i3 += e$#.getClass().getName().length(); }",
     "try { $S $n = (Twice) $N; } catch (ClassCastException e$#) { $S } finally { $i += $I; }",
     "synchronized ($N) { $S }",
+    "{ Node t$# = new Node($I, new Node($I, null)); $S if ($B) t$#.l = $L; $S t$#.next.b += $I; $l += t$#.l + t$#.next.b + t$#.area(3); }",
+    "{ Node t$# = new Twice($I, null); for (int k$# = $I & 7; k$# > 0; k$#--) { t$#.add($L); $S } if (round % 997 == 996) n1 = t$#; l1 ^= t$#.l; }",
+    "{ Node t$# = new Node($I, null); synchronized (t$#) { $S t$#.d += $D; } d1 = t$#.d; }",
+    "try { for (int k$# = 0, end$# = round % 601 == 600 ? 140 : 20; k$# < end$#; k$#++) more[k$#] += k$#; } catch (RuntimeException e$#) { $S }",
 ];
 
 struct Generator {
@@ -119,6 +132,7 @@ impl Generator {
                 b'n' => self.pick(&["n0", "n1"]).into(),
                 b'C' => format!("({})", self.constant() as i32),
                 b'K' => format!("({}L)", self.constant()),
+                b'O' => self.pick(&["0", "0", "1", "7", "8", "33", "(i3 & 15)"]).into(),
                 b'S' => self.statements(nesting),
                 _ => own_number.to_string(),
             };

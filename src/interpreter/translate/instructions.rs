@@ -259,6 +259,7 @@ impl Translator {
         let a = self.pop(kind)?;
         self.settle_stack();
         let at = self.emit(Word::new(op, a.0, b, 0), Void);
+        self.emit_data(0);
         self.jump(at, at, self.at(target))
     }
 

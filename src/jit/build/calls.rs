@@ -1,29 +1,18 @@
 //! Calls, inlining, returns and exceptions.
 
 use std::mem::offset_of;
-use std::rc::Rc;
 use std::sync::atomic::Ordering;
 
-use super::outline::Outline;
 use super::{Builder, Ended, Flow};
 use crate::classfile::BasicType;
 use crate::interpreter::instruction::{Instruction, Op};
 use crate::interpreter::{BodyId, Pc};
 use crate::jdk::known;
+use crate::jit::Gear;
 use crate::jit::code::Dependency;
 use crate::jit::ir::{self, Callee, Exit, Kind, OnThrow, Place, Reason, Relation, StateId, Value};
 use crate::native::intrinsics::IntrinsicId;
-use crate::runtime::{ClassId, Hints, Method, MethodId, Thread, polymorphic, resolve};
-
-/// Sizes are in instructions. A method this small is no bigger than the call to it.
-const TRIVIAL_SIZE: usize = 4;
-const SMALL_SIZE: usize = 18;
-const SMALL_SIZE_IN_LOOP: usize = 48;
-const DEEPEST_INLINING: usize = 9;
-/// The number of nodes beyond which only trivial methods, and those that the library asks for, are inlined.
-const NODE_BUDGET: usize = 700;
-const DEEPEST_FORCED_INLINING: usize = 48;
-const FORCED_NODE_BUDGET: usize = 8000;
+use crate::runtime::{ClassId, Method, MethodId, Thread, polymorphic, resolve};
 
 const EXCEPTION: Place = Place::Thread(offset_of!(Thread, exception) as i32);
 
@@ -49,7 +38,7 @@ impl Builder<'_> {
             Op::Intrinsic => self.add_intrinsic(IntrinsicId(at.word.c() as u16), &arguments).map(|()| None),
             Op::CallNative => self.call(Callee::Native(self.current().body.method), &arguments, kind),
             Op::InvokeVirtual | Op::InvokeInterface => {
-                self.call_virtual(at.method(), at.only_receiver(), &arguments, kind)
+                self.call_virtual(at.method(), &at.receivers().unwrap_or_default(), &arguments, kind)
             }
             Op::InvokeDirect => self.call_bound(at.method(), &arguments, kind),
             Op::InvokeStatic | Op::InvokeStaticAny => {
@@ -84,7 +73,7 @@ impl Builder<'_> {
     fn call_member(&mut self, is_virtual: bool, mut arguments: Vec<Value>, kind: Kind) -> Returned {
         let member = arguments.pop().unwrap_or_else(|| self.malformed(Kind::Object));
         match self.object_in(member).and_then(|member| known::MEMBER_TARGET.get(member)) {
-            Some(method) if is_virtual => self.call_virtual(method, None, &arguments, kind),
+            Some(method) if is_virtual => self.call_virtual(method, &[], &arguments, kind),
             Some(method) => self.call_bound(method, &arguments, kind),
             None => {
                 arguments.push(self.load_afresh(
@@ -97,7 +86,7 @@ impl Builder<'_> {
         }
     }
 
-    fn call_virtual(&mut self, resolved: MethodId, seen: Option<ClassId>, arguments: &[Value], kind: Kind) -> Returned {
+    fn call_virtual(&mut self, resolved: MethodId, seen: &[ClassId], arguments: &[Value], kind: Kind) -> Returned {
         let receiver = self.type_of(arguments[0]);
         let class = receiver.class.filter(|class| !class.is_interface() && class.is_subtype_of(resolved.class));
         let selected = class.and_then(|class| class.select(resolved).ok());
@@ -115,22 +104,36 @@ impl Builder<'_> {
         }
         self.assume(Dependency::Layout(method.class));
         let callee = if is_in_vtable { Callee::Virtual(method) } else { Callee::Interface(method) };
-        let seen = seen.filter(|seen| class.is_none_or(|class| seen.is_subtype_of(class)));
-        let guess = seen.and_then(|seen| Some((seen, seen.select(resolved).ok()?)));
-        let Some((seen, target)) = guess.filter(|&(_, target)| self.body_to_inline(target, arguments, kind).is_some())
-        else {
+        let possible =
+            seen.iter().filter(|seen| self.gear == Gear::Full && class.is_none_or(|class| seen.is_subtype_of(class)));
+        let guesses: Vec<_> = possible.filter_map(|&seen| Some((seen, seen.select(resolved).ok()?))).collect();
+        // Telling classes apart costs as much as a call by the vtable, so it must gain more than a direct call.
+        let is_gain = guesses.iter().any(|&(_, target)| self.body_to_inline(target, arguments, kind).is_some());
+        if !is_gain && (is_in_vtable || guesses.is_empty()) {
             return self.call(callee, arguments, kind);
-        };
-        let (actual, expected) = (self.class_of(arguments[0]), self.class_constant(seen));
+        }
+        self.call_by_guesses(&guesses, callee, arguments, kind)
+    }
+
+    /// Tests for each class in turn, and calls its method.
+    fn call_by_guesses(
+        &mut self,
+        guesses: &[(ClassId, MethodId)],
+        callee: Callee,
+        arguments: &[Value],
+        kind: Kind,
+    ) -> Returned {
+        let Some((&(class, target), others)) = guesses.split_first() else { return self.call(callee, arguments, kind) };
+        let (actual, expected) = (self.class_of(arguments[0]), self.class_constant(class));
         let is_as_seen = self.compare(Relation::Eq, actual, expected);
-        if self.may_speculate {
+        if others.is_empty() && self.may_speculate {
             self.guard(is_as_seen, Reason::Speculation)?;
             return self.call_bound(target, arguments, kind);
         }
         self.choose(
-            is_as_seen,
+            (is_as_seen, if others.is_empty() { 0.9 } else { 0.5 }),
             |then| then.call_bound(target, arguments, kind),
-            |otherwise| otherwise.call(callee, arguments, kind),
+            |otherwise| otherwise.call_by_guesses(others, callee, arguments, kind),
         )
     }
 
@@ -143,44 +146,6 @@ impl Builder<'_> {
         self.activate(body, outline, Pc::ENTRY, arguments.iter().copied().map(Some).collect(), Some(caller));
         let returns = self.run_activation(Pc::ENTRY);
         Ok(self.join(returns)?.pop().filter(|_| kind != Kind::Void))
-    }
-
-    fn body_to_inline(&mut self, method: MethodId, arguments: &[Value], kind: Kind) -> Option<(BodyId, Rc<Outline>)> {
-        let (hints, depth, nodes) = (method.hints(), self.activations.len(), self.graph().nodes.len());
-        let recursions = self.activations.iter().filter(|activation| activation.body.method == method).count();
-        let is_forced = hints.intersects(Hints::FORCE_INLINE | Hints::LAMBDA_FORM) || method.is_native();
-        let limit = match self.current().is_in_loop {
-            _ if hints.contains(Hints::DONT_INLINE)
-                || depth > DEEPEST_FORCED_INLINING
-                || nodes > FORCED_NODE_BUDGET =>
-            {
-                return None;
-            }
-            _ if is_forced && (recursions == 0 || hints.contains(Hints::LAMBDA_FORM)) => FORCED_NODE_BUDGET,
-            _ if recursions > 1 || method.class.is_subtype_of(known::THROWABLE.loaded()?) => return None,
-            _ if nodes > NODE_BUDGET || self.plain_depth() > DEEPEST_INLINING => TRIVIAL_SIZE,
-            true => SMALL_SIZE_IN_LOOP,
-            false => SMALL_SIZE,
-        };
-        let body = if method.is_native() { method.try_translate().ok()? } else { method.body.get()? };
-        let is_intrinsic = body.instruction(Pc::ENTRY).op() == Op::Intrinsic;
-        // Much of a body may never have run, but one many times the limit is not worth the look.
-        let is_candidate = (is_intrinsic || body.size() <= limit * 8)
-            && body
-                .argument_types
-                .iter()
-                .map(|&basic_type| Kind::from(basic_type))
-                .eq(arguments.iter().map(|&value| self.kind(value)))
-            && (kind == Kind::Void || kind == method.return_type().into());
-        let outline = is_candidate
-            .then(|| self.outlines.entry(body).or_insert_with(|| Rc::new(Outline::new(body, Pc::ENTRY))))?;
-        (is_intrinsic || outline.size <= limit).then(|| (body, outline.clone()))
-    }
-
-    /// How deep inlining is, not counting the frames that method handles add.
-    fn plain_depth(&self) -> usize {
-        let is_plain = |body: BodyId| !body.method.hints().intersects(Hints::FORCE_INLINE | Hints::LAMBDA_FORM);
-        self.activations.iter().filter(|activation| is_plain(activation.body)).count()
     }
 
     fn call(&mut self, callee: Callee, inputs: &[Value], kind: Kind) -> Returned {
@@ -200,6 +165,7 @@ impl Builder<'_> {
             let (returned, threw) = (self.fork(), self.fork());
             let _: Flow = self.end(Exit::Catch { returned: returned.block, threw: threw.block });
             self.built.graph[threw.block].is_cold = true;
+            self.built.graph[threw.block].frequency = 0.0;
             self.follow(threw);
             let (exception, null) =
                 (self.load_acquiring(EXCEPTION, BasicType::Reference, &[]), self.number(Kind::Object, 0));
@@ -235,7 +201,7 @@ impl Builder<'_> {
                 match question.map(|question| (question, self.answer(question))) {
                     Some((_, Some(false))) => {}
                     Some((question, None)) => {
-                        let [caught, onward] = self.branch(question);
+                        let [caught, onward] = self.branch(question, 0.5);
                         self.path = caught;
                         self.go_to(level, handler.target, Some(exception));
                         self.follow(onward);

@@ -81,7 +81,7 @@ impl Builder<'_> {
         match (self.graph()[array].op, self.object_in(array).filter(|array| array.class().is_array())) {
             (Op::NewArray(_), _) => self.graph()[array].inputs[0],
             (_, Some(constant)) => self.number(Kind::Int, constant.length() as i64),
-            _ => self.load_immutable(super::memory::LENGTH, BasicType::Int, array),
+            _ => self.load_immutable(Place::LENGTH, BasicType::Int, array),
         }
     }
 

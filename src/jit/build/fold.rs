@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::classfile::BasicType;
-use crate::jit::ir::{BinaryOp, BlockId, Constant, Kind, Op, Relation, Test, UnaryOp, Value};
+use crate::jit::ir::{BinaryOp, BlockId, Constant, Kind, Op, Place, Relation, Test, UnaryOp, Value};
 
 /// A test in the one form under which its answer is filed.
 #[derive(Clone, Copy)]
@@ -18,62 +18,20 @@ impl Question {
     }
 }
 
-impl Relation {
-    pub fn holds(self, left: i64, right: i64) -> bool {
-        match self {
-            Self::Eq => left == right,
-            Self::Ne => left != right,
-            Self::Lt => left < right,
-            Self::Ge => left >= right,
-            Self::Gt => left > right,
-            Self::Le => left <= right,
-            Self::Below => (left as u64) < right as u64,
-            Self::NotBelow => left as u64 >= right as u64,
-        }
-    }
-}
-
-/// The result for two constants, whose upper half an `Int` is yet to lose.
-fn evaluate(op: BinaryOp, kind: Kind, left: i64, right: i64) -> Option<i64> {
-    let count = right as u32 & if kind == Kind::Int { 31 } else { 63 };
-    Some(match op {
-        BinaryOp::Add => left.wrapping_add(right),
-        BinaryOp::Sub => left.wrapping_sub(right),
-        BinaryOp::Mul => left.wrapping_mul(right),
-        BinaryOp::Div => left.checked_div(right)?,
-        BinaryOp::Rem => left.checked_rem(right)?,
-        BinaryOp::And => left & right,
-        BinaryOp::Or => left | right,
-        BinaryOp::Xor => left ^ right,
-        BinaryOp::Shl => left << count,
-        BinaryOp::Shr => left >> count,
-        BinaryOp::Ushr if kind == Kind::Int => (left as u32 >> count).into(),
-        BinaryOp::Ushr => (left as u64 >> count) as i64,
-        BinaryOp::Min => left.min(right),
-        BinaryOp::Max => left.max(right),
-        BinaryOp::RotateLeft | BinaryOp::RotateRight | BinaryOp::MulHigh => return None,
-    })
-}
-
 impl Builder<'_> {
     pub(super) fn constant(&mut self, constant: Constant, kind: Kind) -> Value {
-        self.constants.get(&(constant, kind)).copied().unwrap_or_else(|| {
-            let value = self.new_node(Op::Constant(constant), kind, &[], None);
-            self.constants.insert((constant, kind), value);
-            value
-        })
+        self.built.graph.intern(constant, kind)
     }
 
-    /// A constant with these bits, or with as many of them as its kind has.
     pub(super) fn number(&mut self, kind: Kind, bits: i64) -> Value {
-        self.constant(Constant::Bits(if kind.is_wide() { bits as u64 } else { (bits as u32).into() }), kind)
+        self.built.graph.number(kind, bits)
     }
 
     pub(super) fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
         use BinaryOp::*;
         let (kind, graph) = (self.kind(left), self.graph());
         match (op, graph.integer(left), graph.integer(right)) {
-            (_, Some(left), Some(right)) if let Some(result) = evaluate(op, kind, left, right) => {
+            (_, Some(left), Some(right)) if let Some(result) = op.evaluate(kind, left, right) => {
                 self.number(kind, result)
             }
             (Add | Mul | And | Or | Xor | Min | Max, Some(_), None) => self.binary(op, right, left),
@@ -189,7 +147,7 @@ impl Builder<'_> {
     fn is_non_negative(&self, value: Value) -> bool {
         let (graph, node) = (self.graph(), &self.graph()[value]);
         match node.op {
-            Op::Load(super::memory::LENGTH, _) | Op::Load(_, BasicType::Char) => true,
+            Op::Load(Place::LENGTH, _) | Op::Load(_, BasicType::Char) => true,
             Op::Binary(BinaryOp::And) => graph.integer(node.inputs[1]).is_some_and(|mask| mask >= 0),
             _ => false,
         }
@@ -214,23 +172,5 @@ impl Builder<'_> {
         }
         let holds = self.pure(Op::Test(question.test), Kind::Int, &question.inputs);
         self.binary_with(BinaryOp::Xor, holds, question.is_negated.into())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn int_shifts_use_five_bits_of_their_count() {
-        assert_eq!(evaluate(BinaryOp::Ushr, Kind::Int, -1, 60), Some(15));
-        assert_eq!(evaluate(BinaryOp::Ushr, Kind::Long, -1, 60), Some(15));
-        assert_eq!(evaluate(BinaryOp::Shl, Kind::Int, 1, 33), Some(2));
-    }
-
-    #[test]
-    fn divisions_that_trap_are_left_to_run() {
-        assert_eq!(evaluate(BinaryOp::Div, Kind::Int, 1, 0), None);
-        assert_eq!(evaluate(BinaryOp::Rem, Kind::Long, i64::MIN, -1), None);
     }
 }

@@ -236,6 +236,7 @@ impl Builder<'_> {
             return self.jump(at.target());
         }
         let paths: Vec<_> = destinations.iter().map(|_| self.fork()).collect();
+        paths.iter().for_each(|path| self.built.graph[path.block].frequency /= paths.len() as f32);
         let _: Flow = self.end(Exit::Switch { key, cases, targets: paths.iter().map(|path| path.block).collect() });
         for (path, pc) in paths.into_iter().zip(destinations) {
             self.path = path;

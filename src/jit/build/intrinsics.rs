@@ -42,8 +42,11 @@ impl Builder<'_> {
             (Meaning::IdentityHash, &[object]) if self.is_non_null(object) => {
                 let hash = self.load_afresh(Place::Object(HASH_OFFSET as i32), BasicType::Int, &[object]);
                 let is_set = self.compare_with(Relation::Ne, hash, 0);
-                let hash =
-                    self.choose(is_set, |_| Ok(Some(hash)), |unset| Ok(Some(unset.call_leaf(id, kind, arguments))))?;
+                let hash = self.choose(
+                    (is_set, 0.99),
+                    |_| Ok(Some(hash)),
+                    |unset| Ok(Some(unset.call_leaf(id, kind, arguments))),
+                )?;
                 return self.leave(hash);
             }
             (Meaning::CurrentThread, _) => {

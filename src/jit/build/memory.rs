@@ -2,15 +2,18 @@
 
 use std::mem::offset_of;
 
-use super::facts::Memory;
+use super::facts::{IMMUTABLE, Memory};
 use super::{Builder, Flow};
-use crate::classfile::{AccessFlags, BasicType};
-use crate::heap::{ARRAY_LENGTH_OFFSET, LARGE_OBJECT_BYTES};
+use crate::classfile::BasicType;
+use crate::heap::LARGE_OBJECT_BYTES;
+use crate::jdk::hints;
 use crate::jit::code::Dependency;
 use crate::jit::ir::{BinaryOp, Constant, Inputs, Kind, Op, Place, Reason, Relation, UnaryOp, Value};
 use crate::runtime::{Class, ClassId, FieldId};
 
-pub const LENGTH: Place = Place::Object(ARRAY_LENGTH_OFFSET as i32);
+fn is_set_once(place: Place) -> bool {
+    matches!(place, Place::Field(field) if hints::is_never_changed(field))
+}
 
 impl Builder<'_> {
     /// Takes all of memory to have changed.
@@ -35,7 +38,7 @@ impl Builder<'_> {
     }
 
     fn load(&mut self, place: Place, basic_type: BasicType, inputs: &[Value]) -> Value {
-        let version = *self.path.memory.part(place, basic_type);
+        let version = if is_set_once(place) { IMMUTABLE } else { *self.path.memory.part(place, basic_type) };
         self.reuse_or_append(Op::Load(place, basic_type), basic_type.into(), inputs, version)
     }
 
@@ -49,8 +52,10 @@ impl Builder<'_> {
 
     fn store(&mut self, place: Place, basic_type: BasicType, inputs: &[Value], value: Value) {
         self.store_raw(place, basic_type, inputs, value);
-        let version = self.new_version();
-        *self.path.memory.part(place, basic_type) = version;
+        let version = if is_set_once(place) { IMMUTABLE } else { self.new_version() };
+        if version != IMMUTABLE {
+            *self.path.memory.part(place, basic_type) = version;
+        }
         let stored = match basic_type {
             BasicType::Byte | BasicType::Char | BasicType::Short => {
                 self.unary(UnaryOp::Narrow(basic_type), value, Kind::Int)
@@ -164,9 +169,7 @@ impl Builder<'_> {
 
     /// An instance of `class`, unless making one is more than bumping a pointer.
     pub(super) fn new_plain_instance(&mut self, class: ClassId) -> Option<Value> {
-        let is_plain = !class.flags.intersects(AccessFlags::ABSTRACT | AccessFlags::INTERFACE)
-            && !class.has_finalizer
-            && class.layout.instance_size as usize <= LARGE_OBJECT_BYTES;
+        let is_plain = class.is_plainly_allocated() && class.layout.instance_size as usize <= LARGE_OBJECT_BYTES;
         is_plain.then(|| {
             self.assume(Dependency::Layout(class));
             self.ensure_initialized(class);

@@ -8,6 +8,7 @@ mod calls;
 mod constants;
 mod facts;
 mod fold;
+mod inlining;
 mod instructions;
 mod intrinsics;
 mod memory;
@@ -19,13 +20,16 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Gear;
 use super::code::Dependency;
-use super::ir::{BlockId, Constant, Exit, Graph, Inputs, Kind, Node, Op, Place, Reason, State, StateId, Test, Value};
+use super::ir::{
+    Block, BlockId, Dominators, Exit, Graph, Inputs, Kind, Op, Place, Reason, State, StateId, Test, Value,
+};
 use crate::classfile::BasicType;
 use crate::interpreter::instruction::Instruction;
 use crate::interpreter::{BodyId, Pc, Register, flow};
 use crate::runtime::{ClassId, Root, Thread};
-use facts::{Dominators, Facts, Memory, Version};
+use facts::{Facts, Memory, Version};
 use outline::Outline;
 use paths::{Edge, Path};
 use types::Type;
@@ -45,8 +49,8 @@ struct Activation {
     caller: Option<StateId>,
     /// The block in which it began.
     entry: BlockId,
-    /// Whether the current instruction, or a call that led here, is in a loop.
-    is_in_loop: bool,
+    /// Those of the current stretch.
+    odds: f32,
     /// By stretch: the paths that wait to enter it.
     arrivals: Vec<Vec<Edge>>,
     /// By stretch: a loop header's block, and the registers that are its parameters.
@@ -58,7 +62,8 @@ pub struct Request {
     pub body: BodyId,
     /// The loop at which to take over a running frame, if the code is not for calls.
     pub entry_pc: Option<Pc>,
-    /// Whether a wrong guess at a receiver's class may deoptimise.
+    pub gear: Gear,
+    /// Whether a wrong guess at a receiver's class or at a branch may deoptimise.
     pub may_speculate: bool,
     /// Under stress: which guard is to fail whatever its test says.
     pub failing_guard: Option<u32>,
@@ -73,7 +78,10 @@ pub struct Built {
 
 struct Builder<'t> {
     thread: &'t mut Thread,
+    gear: Gear,
     may_speculate: bool,
+    /// How often the current instruction runs for each entry into the code.
+    frequency: f32,
     guards_until_failure: Option<u32>,
     built: Built,
     activations: Vec<Activation>,
@@ -81,7 +89,6 @@ struct Builder<'t> {
     /// The state before the current instruction, once something has needed it.
     state: Option<StateId>,
     outlines: FxHashMap<BodyId, Rc<Outline>>,
-    constants: FxHashMap<(Constant, Kind), Value>,
     objects: Vec<Value>,
     /// The constant arrays whose elements do not change once they are set.
     stable_arrays: FxHashSet<Value>,
@@ -99,14 +106,15 @@ struct Builder<'t> {
 pub fn build(thread: &mut Thread, request: &Request) -> Option<Built> {
     let mut builder = Builder {
         thread,
+        gear: request.gear,
         may_speculate: request.may_speculate,
+        frequency: 1.0,
         guards_until_failure: request.failing_guard,
         built: Built { graph: Graph::default(), dependencies: FxHashSet::default(), roots: Vec::new() },
         activations: Vec::new(),
         path: Path { block: BlockId(0), memory: Memory::all(1), unpublished: None },
         state: None,
         outlines: FxHashMap::default(),
-        constants: FxHashMap::default(),
         objects: Vec::new(),
         stable_arrays: FxHashSet::default(),
         dominators: Dominators::default(),
@@ -117,10 +125,11 @@ pub fn build(thread: &mut Thread, request: &Request) -> Option<Built> {
         newest_version: 1,
         is_malformed: false,
     };
-    let entry = builder.new_block(BlockId(0));
-    builder.built.graph.order.push(entry);
+    let graph = &mut builder.built.graph;
+    (graph.blocks, graph.order) = (vec![Block { frequency: 1.0, ..Block::default() }], vec![BlockId(0)]);
+    graph.profiles = request.gear == Gear::Quick;
     let (body, pc) = (request.body, request.entry_pc.unwrap_or(Pc::ENTRY));
-    let outline = Rc::new(Outline::new(body, pc));
+    let outline = Rc::new(Outline::new(body, pc, request.may_speculate));
     let registers = match request.entry_pc {
         Some(pc) => builder.take_over_frame(body, &outline, pc),
         None => builder.receive_arguments(body),
@@ -193,7 +202,7 @@ impl Builder<'_> {
             registers,
             caller,
             entry: self.path.block,
-            is_in_loop: false,
+            odds: 0.0,
             arrivals: outline.stretches.iter().map(|_| Vec::new()).collect(),
             loops: FxHashMap::default(),
             returns: Vec::new(),
@@ -204,11 +213,11 @@ impl Builder<'_> {
     /// Adds all the code of the newest activation, and ends it. Gives the paths on which it returns.
     fn run_activation(&mut self, entry: Pc) -> Vec<Edge> {
         let (level, outline) = (self.activations.len() - 1, self.current().outline.clone());
-        let is_called_in_loop = level > 0 && self.activations[level - 1].is_in_loop;
+        let calls = self.frequency;
         self.go_to(level, entry, None);
         for &index in &outline.order {
             let stretch = &outline.stretches[index];
-            self.current_mut().is_in_loop = is_called_in_loop || stretch.is_in_loop;
+            (self.frequency, self.current_mut().odds) = (calls * stretch.frequency, stretch.odds);
             self.begin(stretch.instructions[0]);
             let added = self.enter(index, stretch).and_then(|()| {
                 stretch.instructions.iter().try_for_each(|&instruction| {
@@ -229,7 +238,7 @@ impl Builder<'_> {
                 let _: Flow = self.deoptimize(Reason::Rare);
             }
         }
-        self.state = None;
+        (self.state, self.frequency) = (None, calls);
         self.activations.pop().map_or(Vec::new(), |activation| activation.returns)
     }
 
@@ -258,21 +267,12 @@ impl Builder<'_> {
         self.graph()[value].kind
     }
 
-    fn new_node(&mut self, op: Op, kind: Kind, inputs: &[Value], state: Option<StateId>) -> Value {
-        self.built.graph.nodes.push(Node { op, kind, inputs: inputs.into(), state });
-        Value(self.graph().nodes.len() as u32 - 1)
-    }
-
     fn new_parameter(&mut self, block: BlockId, kind: Kind) -> Value {
-        let parameter = self.new_node(Op::Parameter, kind, &[], None);
-        self.built.graph[block].parameters.push(parameter);
-        parameter
+        self.built.graph.new_parameter(block, kind)
     }
 
     fn append(&mut self, op: Op, kind: Kind, inputs: &[Value], state: Option<StateId>) -> Value {
-        let value = self.new_node(op, kind, inputs, state);
-        self.built.graph[self.path.block].nodes.push(value);
-        value
+        self.built.graph.append(self.path.block, op, kind, inputs, state)
     }
 
     /// A node whose value depends only on its inputs and on a version of memory, so that an earlier one can serve.
@@ -316,9 +316,8 @@ impl Builder<'_> {
         let pc = activation.instruction.pc;
         let live = activation.outline.live.at(pc).filter(|&register| is_needed(activation, register));
         let registers = live.filter_map(|register| Some((register, activation.registers[register.index()]?))).collect();
-        let state = State { body: activation.body, pc, registers, caller: activation.caller };
-        self.built.graph.states.push(state);
-        StateId(self.graph().states.len() as u32 - 1)
+        let state = State { body: activation.body, pc, registers, caller: activation.caller, objects: Vec::new() };
+        self.built.graph.new_state(state)
     }
 
     fn end<T>(&mut self, exit: Exit) -> Flow<T> {

@@ -31,9 +31,10 @@ fn count_down(counter: &mut u32) -> bool {
 
 impl Builder<'_> {
     pub(super) fn new_block(&mut self, dominator: BlockId) -> BlockId {
-        self.dominators.add(dominator);
-        self.built.graph.blocks.push(Block::default());
-        BlockId(self.graph().blocks.len() as u32 - 1)
+        let block = BlockId(self.graph().blocks.len() as u32);
+        self.dominators.add(block, dominator);
+        self.built.graph.blocks.push(Block { frequency: self.frequency, ..Block::default() });
+        block
     }
 
     pub(super) fn new_version(&mut self) -> Version {
@@ -160,9 +161,11 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Ends the current path with a branch, and gives the paths on which the question is true and false.
-    pub(super) fn branch(&mut self, question: Question) -> [Path; 2] {
+    /// Ends the current path with a branch, and gives the paths on which the question is true, with these odds, and false.
+    pub(super) fn branch(&mut self, question: Question, odds: f32) -> [Path; 2] {
         let paths = [self.fork(), self.fork()];
+        self.built.graph[paths[0].block].frequency *= odds;
+        self.built.graph[paths[1].block].frequency *= 1.0 - odds;
         let [then, otherwise] = if question.is_negated { [paths[1], paths[0]] } else { paths }.map(|path| path.block);
         self.built.graph[self.path.block].exit =
             Exit::Branch { test: question.test, inputs: question.inputs, then, otherwise };
@@ -174,18 +177,21 @@ impl Builder<'_> {
     /// The value that one of two pieces of code gives, as the question decides.
     pub(super) fn choose(
         &mut self,
-        question: Question,
+        (question, odds): (Question, f32),
         then: impl FnOnce(&mut Self) -> Flow<Option<Value>>,
         otherwise: impl FnOnce(&mut Self) -> Flow<Option<Value>>,
     ) -> Flow<Option<Value>> {
         if let Some(answer) = self.answer(question) {
             return if answer { then(self) } else { otherwise(self) };
         }
-        let ([if_true, if_false], mut edges) = (self.branch(question), Vec::new());
+        let ([if_true, if_false], whole, mut edges) = (self.branch(question, odds), self.frequency, Vec::new());
         self.follow(if_true);
+        self.frequency = whole * odds;
         edges.extend(then(self).map(|value| self.edge(value.into_iter().collect())));
         self.follow(if_false);
+        self.frequency = whole * (1.0 - odds);
         edges.extend(otherwise(self).map(|value| self.edge(value.into_iter().collect())));
+        self.frequency = whole;
         Ok(self.join(edges)?.pop())
     }
 
@@ -207,16 +213,13 @@ impl Builder<'_> {
 
     /// Jumps to `target` if the question is true, and otherwise goes on to the next instruction.
     pub(super) fn jump_if(&mut self, question: Question, target: Pc) -> Flow {
-        let (level, activation) = (self.activations.len() - 1, self.current());
-        let is_unreached = |pc| activation.outline.stretches[activation.outline.index_at(pc)].is_unreached();
+        let (level, odds) = (self.activations.len() - 1, self.current().odds);
         let is_taken = match self.answer(question) {
+            _ if odds == 0.0 => self.guard(question.negated(), Reason::Unreached).map(|()| false)?,
+            _ if odds == 1.0 => self.guard(question, Reason::Unreached).map(|()| true)?,
             Some(answer) => answer,
-            None if is_unreached(target) => self.guard(question.negated(), Reason::Unreached).map(|()| false)?,
-            None if is_unreached(activation.instruction.next()) => {
-                self.guard(question, Reason::Unreached).map(|()| true)?
-            }
             None => {
-                let [taken, onward] = self.branch(question);
+                let [taken, onward] = self.branch(question, odds);
                 self.path = taken;
                 self.go_to(level, target, None);
                 self.path = onward;

@@ -4,13 +4,21 @@
 //! critical. Constants belong to no block. Classes, methods and fields stay symbolic until the code is installed.
 //! An `Int` or `Object` is zero-extended in its register; a class or method handle is an `Int`.
 
+mod dominators;
+mod edit;
+mod evaluate;
 mod print;
+pub mod vector;
 mod verify;
 
 use std::ops::{Index, IndexMut};
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::dominators::Dominators;
+pub use self::edit::Replacements;
+use self::vector::VectorLoop;
 use crate::classfile::BasicType;
 pub use crate::interpreter::Kind;
 use crate::interpreter::{BodyId, Pc, Register};
@@ -50,6 +58,7 @@ ids! {
     Value in nodes: Node;
     BlockId in blocks: Block;
     StateId in states: State;
+    VectorId in vector_loops: VectorLoop;
 }
 
 #[derive(Default)]
@@ -57,9 +66,14 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub blocks: Vec<Block>,
     pub states: Vec<State>,
+    pub vector_loops: Vec<VectorLoop>,
+    /// Equal constants are one node.
+    constants: FxHashMap<(Constant, Kind), Value>,
     /// The reachable blocks, once the passes have run: the entry first, each block after its dominators, the blocks of
     /// a loop together, and cold blocks last.
     pub order: Vec<BlockId>,
+    /// Whether the method's own polls count its heat, and virtual calls note their receivers.
+    pub profiles: bool,
 }
 
 pub type Predecessors = SmallVec<[BlockId; 2]>;
@@ -80,6 +94,8 @@ pub struct Block {
     pub parameters: Vec<Value>,
     pub nodes: Vec<Value>,
     pub exit: Exit,
+    /// How often it is expected to run for each entry into the code.
+    pub frequency: f32,
     pub is_cold: bool,
     pub is_loop_header: bool,
 }
@@ -92,6 +108,36 @@ pub struct State {
     pub registers: Vec<(Register, Value)>,
     /// The frame that this one was inlined into.
     pub caller: Option<StateId>,
+    /// In an innermost frame: the dissolved objects that it, its callers and these objects refer to.
+    pub objects: Vec<Contents>,
+}
+
+/// What an [`Op::Dissolved`] object would hold at some point.
+#[derive(Clone)]
+pub struct Contents {
+    pub object: Value,
+    pub slots: Vec<(Slot, Value)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Slot {
+    /// A field or element, by its offset.
+    At(u32, BasicType),
+    /// How often the thread has locked the object.
+    Locks,
+}
+
+impl State {
+    /// Those of this frame alone, dissolved objects among them.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        let slots = self.objects.iter().flat_map(|contents| &contents.slots).map(|&(_, value)| value);
+        self.registers.iter().map(|&(_, value)| value).chain(slots)
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let slots = self.objects.iter_mut().flat_map(|contents| &mut contents.slots).map(|(_, value)| value);
+        self.registers.iter_mut().map(|(_, value)| value).chain(slots)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -167,6 +213,11 @@ pub enum Op {
     New(ClassId),
     /// An array of that class, with the input as its length, which may be negative or too great.
     NewArray(ClassId),
+    /// An instance, or an array of this length, that is made only if the code deoptimises. It belongs to no block, and
+    /// only states use it.
+    Dissolved(ClassId, u8),
+    /// Runs many rounds of a loop at once. It gives its reduction, if it has one.
+    Vector(VectorId),
     /// Has the runtime allocate what the state's instruction does, with the inputs as lengths.
     NewSlowly,
     /// Of a non-null object.
@@ -220,7 +271,7 @@ pub enum UnaryOp {
     Rint,
     /// From the input's kind to the node's, as Java's casts do.
     Convert,
-    /// The same bits, between an integer and a floating kind of one size.
+    /// The same bits, between an integer and a floating kind of one size; or a reference's as a `Long`.
     Reinterpret,
     /// An `Int` from the low bits of one.
     Narrow(BasicType),
@@ -283,6 +334,20 @@ pub enum Place {
     Thread(i32),
 }
 
+impl Place {
+    pub const LENGTH: Self = Self::Object(crate::heap::ARRAY_LENGTH_OFFSET as i32);
+}
+
+impl Op {
+    /// Whether the result depends on the inputs alone. It may still be safe to compute only after some check.
+    pub fn is_pure(self) -> bool {
+        matches!(
+            self,
+            Self::Binary(_) | Self::Unary(_) | Self::Order { .. } | Self::Test(_) | Self::Select(_) | Self::ClassOf
+        ) || matches!(self, Self::Load(Place::LENGTH | Place::Metadata(_), _))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Callee {
     Direct(MethodId),
@@ -317,6 +382,8 @@ pub enum Reason {
     Unreached,
     /// A guess about the instruction's operands was wrong.
     Speculation,
+    /// A check that was moved out of the loop which starts here has failed, although the loop might have passed it.
+    Hoisted,
 }
 
 impl Graph {
@@ -350,9 +417,9 @@ impl Graph {
         std::iter::successors(Some(&self[state]), |state| state.caller.map(|caller| &self[caller]))
     }
 
-    /// Every value that a state and its callers hold, with repeats.
+    /// Every value that a state and its callers need, with repeats.
     pub fn state_values(&self, state: StateId) -> impl Iterator<Item = Value> {
-        self.frames(state).flat_map(|state| state.registers.iter().map(|&(_, value)| value))
+        self.frames(state).flat_map(State::values).filter(|&value| !matches!(self[value].op, Op::Dissolved(..)))
     }
 }
 

@@ -19,7 +19,7 @@ impl Graph {
     fn end_line(&self, f: &mut Formatter, state: Option<StateId>) -> fmt::Result {
         for frame in state.into_iter().flat_map(|state| self.frames(state)) {
             write!(f, "  [{}@{}", frame.body.method.name, frame.pc.0)?;
-            self.write_values(f, &frame.registers.iter().map(|&(_, value)| value).collect::<Vec<_>>())?;
+            self.write_values(f, &frame.values().collect::<Vec<_>>())?;
             write!(f, "]")?;
         }
         writeln!(f)
@@ -50,8 +50,9 @@ impl fmt::Display for Graph {
             let block = &self[id];
             write!(
                 f,
-                "b{}{}{}:",
+                "b{} x{:.3}{}{}:",
                 id.0,
+                block.frequency,
                 if block.is_loop_header { " loop" } else { "" },
                 if block.is_cold { " cold" } else { "" }
             )?;

@@ -1,6 +1,6 @@
 //! Checks what the back end relies on.
 
-use super::{BlockId, Exit, Graph, OnThrow, Op, Value};
+use super::{BlockId, Dominators, Exit, Graph, OnThrow, Op, Value};
 
 impl Graph {
     /// The first rule that the graph breaks, if any.
@@ -8,13 +8,12 @@ impl Graph {
         let predecessors = self.predecessors();
         let mut position = vec![usize::MAX; self.blocks.len()];
         self.order.iter().enumerate().for_each(|(at, block)| position[block.index()] = at);
-        let dominators = self.immediate_dominators(&predecessors, &position);
+        let dominators = Dominators::of(self, &predecessors);
         let mut home: Vec<Option<BlockId>> = vec![None; self.nodes.len()];
         for (at, &id) in self.order.iter().enumerate() {
             let block = &self[id];
             let fail = |problem: &str| Err(format!("b{}: {problem}", id.0));
-            let is_dominated_by =
-                |upper| std::iter::successors(Some(id), |block| dominators[block.index()]).any(|b| b == upper);
+            let is_dominated_by = |upper| dominators.dominates(upper, id);
             let check_uses = |home: &[Option<BlockId>], inputs: &[Value], state: Option<_>| {
                 let mut used =
                     inputs.iter().copied().chain(state.into_iter().flat_map(|state| self.state_values(state)));
@@ -52,30 +51,5 @@ impl Graph {
             }
         }
         Ok(())
-    }
-
-    /// The iterative algorithm of Cooper, Harvey and Kennedy, for an order in which dominators come first.
-    fn immediate_dominators(&self, predecessors: &[super::Predecessors], position: &[usize]) -> Vec<Option<BlockId>> {
-        let mut dominators: Vec<Option<BlockId>> = vec![None; self.blocks.len()];
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            for &block in &self.order[1..] {
-                let is_known = |from: &BlockId| *from == self.order[0] || dominators[from.index()].is_some();
-                let common =
-                    predecessors[block.index()].iter().copied().filter(is_known).reduce(|mut first, mut second| {
-                        while first != second {
-                            let later = if position[first.index()] > position[second.index()] {
-                                &mut first
-                            } else {
-                                &mut second
-                            };
-                            *later = dominators[later.index()].unwrap_or(self.order[0]);
-                        }
-                        first
-                    });
-                has_changed |= std::mem::replace(&mut dominators[block.index()], common) != common;
-            }
-        }
-        dominators
     }
 }

@@ -4,7 +4,7 @@ use crate::jit::ir::{BlockId, Exit, Graph, Node, Op, StateId, Value};
 
 fn has_effect(node: &Node) -> bool {
     match node.op {
-        Op::Store { .. } | Op::Atomic(..) | Op::Fence | Op::KeepAlive => true,
+        Op::Store { .. } | Op::Atomic(..) | Op::Fence | Op::KeepAlive | Op::Vector(_) => true,
         Op::New(_) => false,
         _ => node.state.is_some(),
     }
@@ -26,7 +26,7 @@ impl Marker<'_> {
 
     fn mark_state(&mut self, mut state: Option<StateId>) {
         while let Some(id) = state.filter(|id| !std::mem::replace(&mut self.has_marked_state[id.index()], true)) {
-            self.graph[id].registers.iter().for_each(|&(_, value)| self.mark(value));
+            self.graph[id].values().for_each(|value| self.mark(value));
             state = self.graph[id].caller;
         }
     }

@@ -53,7 +53,11 @@ fn split_shared_arms(graph: &mut Graph, mut shared: Vec<(BlockId, BlockId)>) {
     let mut before = vec![None; graph.blocks.len()];
     for (branch, arm) in shared {
         let own = BlockId(graph.blocks.len() as u32);
-        graph.blocks.push(Block { exit: Exit::Jump(arm, Vec::new()), ..Block::default() });
+        graph.blocks.push(Block {
+            exit: Exit::Jump(arm, Vec::new()),
+            frequency: graph[arm].frequency,
+            ..Block::default()
+        });
         if let Exit::Branch { then, otherwise, .. } = &mut graph[branch].exit {
             *if *then == arm { then } else { otherwise } = own;
         }

@@ -108,6 +108,7 @@ impl regalloc2::Function for Lir {
         match self.instructions[index.index()].inst {
             Inst::Call { result, .. } => without_result(CHANGED_BY_C | PRESERVED_BY_C | FLOATING, result),
             Inst::Leaf { result, .. } => without_result(CHANGED_BY_C | FLOATING, result),
+            Inst::Vector(_) => FLOATING,
             Inst::Divide { is_remainder: false, .. } => RDX,
             Inst::Divide { .. } | Inst::MultiplyHigh { .. } => RAX,
             Inst::DivideByConstant { width, divisor, .. } if takes_rax(width, divisor) => RAX,

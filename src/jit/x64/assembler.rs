@@ -13,10 +13,12 @@ mod integer;
 mod operands;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 pub use float::{FloatOp, FusedOp, PackedOp, Rounding};
 pub use integer::{AluOp, BitOp, ShiftOp, UnaryOp};
 pub use operands::{Cond, Gpr, GprMem, Imm, Mem, Precision, RegMem, Scale, Width, Xmm, XmmMem};
+pub use vector::{VectorOp, VectorShift};
 
 /// A place in the code, which may be mentioned before it is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

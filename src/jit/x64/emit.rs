@@ -8,6 +8,7 @@ mod memory;
 mod objects;
 mod out_of_line;
 mod type_checks;
+pub mod vector;
 
 use regalloc2::{Allocation, Block as BlockIndex, Edit, InstOrEdit, Output, RegClass};
 
@@ -117,7 +118,7 @@ impl<'a> Emitter<'a> {
     fn block(&mut self, index: BlockIndex) {
         let (lir, allocation) = (self.lir, self.allocation);
         let block = &lir.blocks[index.index()];
-        if block.is_loop_header && !block.is_cold {
+        if block.is_aligned {
             self.asm.align(LOOP_ALIGNMENT);
         }
         self.asm.bind(self.labels[index.index()]);
@@ -202,6 +203,7 @@ impl<'a> Emitter<'a> {
             }
             Inst::Atomic { op, address, value, basic_type } => self.atomic(op, address, self.gpr(value), basic_type),
             Inst::Fence => self.asm.fence(),
+            Inst::Vector(id) => self.vector_loop(&self.graph[id]),
 
             Inst::Guard { condition, expected, reason } => {
                 let exit = self.deoptimization(reason);

@@ -14,7 +14,7 @@ use regalloc2::{Block as BlockIndex, InstRange, Operand, VReg};
 use super::assembler::{AluOp, Cond, FloatOp, Precision, ShiftOp, Width};
 use super::lists::Lists;
 use crate::classfile::BasicType;
-use crate::jit::ir::{AtomicOp, BlockId, Callee, Constant, Kind, OnThrow, Reason, StateId, UnaryOp};
+use crate::jit::ir::{AtomicOp, BlockId, Callee, Constant, Kind, OnThrow, Reason, StateId, UnaryOp, VectorId};
 use crate::native::intrinsics::IntrinsicId;
 use crate::runtime::ClassId;
 
@@ -38,7 +38,7 @@ pub struct Lir {
 pub struct Block {
     pub instructions: InstRange,
     pub is_cold: bool,
-    pub is_loop_header: bool,
+    pub is_aligned: bool,
 }
 
 pub struct Instruction {
@@ -244,6 +244,8 @@ pub enum Inst {
         basic_type: BasicType,
     },
     Fence,
+    /// The operands are the node's inputs, then its result if it has one.
+    Vector(VectorId),
 
     Guard {
         condition: Condition,

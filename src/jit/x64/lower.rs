@@ -20,6 +20,8 @@ use crate::jit::ir::{BlockId, Constant, Graph, Kind, Op, StateId, Value};
 struct Lowering<'a> {
     graph: &'a Graph,
     lir: Lir,
+    /// By block: whether a loop that runs for long jumps back to it.
+    is_aligned: Vec<bool>,
     /// How often each value is used; a state counts as several uses.
     uses: Vec<u8>,
     live_references: Lists<Value>,
@@ -45,6 +47,7 @@ pub fn lower(graph: &Graph) -> Lir {
     let predecessors = Lists::group(graph.blocks.len(), &edges);
     let order = allocation_order(graph, &predecessors);
 
+    let (layout, is_aligned) = rotate_loops(graph, &predecessors);
     let mut ranges = vec![0..0; graph.blocks.len()];
     let mut count = 0;
     for &id in &order {
@@ -56,12 +59,13 @@ pub fn lower(graph: &Graph) -> Lir {
     let mut lowering = Lowering {
         graph,
         lir: Lir {
-            layout: graph.order.iter().flat_map(|id| ranges[id.index()].clone()).map(BlockIndex::new).collect(),
+            layout: layout.iter().flat_map(|id| ranges[id.index()].clone()).map(BlockIndex::new).collect(),
             blocks: Vec::with_capacity(count),
             instructions: Vec::with_capacity(graph.nodes.len()),
             register_count: graph.nodes.len(),
             ..Lir::default()
         },
+        is_aligned,
         uses: count_uses(graph),
         live_references: live_references(graph, &predecessors),
         first_blocks: ranges.iter().map(|range| BlockIndex::new(range.start)).collect(),
@@ -103,6 +107,26 @@ fn allocation_order(graph: &Graph, predecessors: &Lists<BlockId>) -> Vec<BlockId
     order
 }
 
+/// The order for emission: a loop's opening test goes to its end, where it serves as the jump back too.
+fn rotate_loops(graph: &Graph, predecessors: &Lists<BlockId>) -> (Vec<BlockId>, Vec<bool>) {
+    const ALIGNED_FREQUENCY: f32 = 8.0;
+    let (mut layout, mut is_aligned) = (graph.order.clone(), vec![false; graph.blocks.len()]);
+    for &header in graph.order.iter().rev().filter(|&&block| graph[block].is_loop_header && !graph[block].is_cold) {
+        let start = layout.iter().take_while(|&&block| block != header).count();
+        let is_latch = |block: &BlockId| predecessors[header.index()].contains(block) && !graph[*block].is_cold;
+        let Some(end) = layout.iter().rposition(is_latch).filter(|&end| end >= start) else { continue };
+        let ways = graph[header].exit.successors();
+        if end > start
+            && ways.len() == 2
+            && [start + 1, end + 1].iter().all(|&at| layout.get(at).is_some_and(|it| ways.contains(it)))
+        {
+            layout[start..=end].rotate_left(1);
+        }
+        is_aligned[layout[start].index()] = !graph.profiles && graph[header].frequency >= ALIGNED_FREQUENCY;
+    }
+    (layout, is_aligned)
+}
+
 fn count_uses(graph: &Graph) -> Vec<u8> {
     let mut uses = vec![0u8; graph.nodes.len()];
     let mut is_counted = vec![false; graph.states.len()];
@@ -111,7 +135,7 @@ fn count_uses(graph: &Graph) -> Vec<u8> {
         for (inputs, mut state) in users.chain([(block.exit.inputs(), block.exit.state())]) {
             inputs.iter().for_each(|input| uses[input.index()] = uses[input.index()].saturating_add(1));
             while let Some(id) = state.filter(|id| !std::mem::replace(&mut is_counted[id.index()], true)) {
-                graph[id].registers.iter().for_each(|(_, value)| uses[value.index()] = u8::MAX);
+                graph[id].values().for_each(|value| uses[value.index()] = u8::MAX);
                 state = graph[id].caller;
             }
         }
@@ -144,7 +168,7 @@ impl Lowering<'_> {
         self.lir.blocks.push(Block {
             instructions: InstRange::new(start, regalloc2::Inst::new(self.lir.instructions.len())),
             is_cold: self.graph[origin].is_cold,
-            is_loop_header: is_first && self.graph[origin].is_loop_header,
+            is_aligned: is_first && self.is_aligned[origin.index()],
         });
     }
 
@@ -173,7 +197,8 @@ impl Lowering<'_> {
             self.release_load();
         }
         match node.op {
-            Op::Parameter | Op::Constant(_) => {}
+            Op::Parameter | Op::Constant(_) | Op::Dissolved(..) => {}
+            Op::Vector(id) => self.vector(value, id),
             Op::Binary(op) => self.binary(value, op, inputs[0], inputs[1]),
             Op::Unary(op) => {
                 let (src, dst) = (self.register(inputs[0]), self.define(value));

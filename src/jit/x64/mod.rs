@@ -16,8 +16,17 @@ pub mod stubs;
 #[cfg(test)]
 mod tests;
 
+pub use self::emit::vector::{has_vector_op, has_vectors};
 use super::code::MachineCode;
 use super::ir::Graph;
+
+/// The extensions of the instruction set that code made on this processor may use.
+pub fn features() -> Vec<&'static str> {
+    macro_rules! detected {
+        ($($name:tt)*) => { [$(is_x86_feature_detected!($name).then_some($name)),*] };
+    }
+    detected!("sse4.1" "popcnt" "lzcnt" "bmi1" "bmi2" "avx2" "fma").into_iter().flatten().collect()
+}
 
 /// Makes the code for a graph whose `order` is filled in, unless its registers cannot be allocated.
 pub fn generate(graph: &Graph) -> Option<MachineCode> {

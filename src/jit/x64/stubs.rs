@@ -9,18 +9,12 @@
 use std::arch::global_asm;
 use std::mem::offset_of;
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
-
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 use super::frame::SAVE_AREA_BYTES;
 use crate::heap::Ref;
 use crate::interpreter::{self, Event, Next};
 use crate::jit::slow;
-use crate::native::intrinsics::IntrinsicId;
 use crate::os::memory::CodeMapping;
-use crate::runtime::arena::{Arena, Id};
 use crate::runtime::{ClassId, MethodId, Thread, monitor};
 
 /// The stubs that compiled code calls or returns to.
@@ -36,10 +30,12 @@ pub enum Stub {
     /// Returned to in place of invalidated code.
     Invalidated,
     /// Sets the zero flag if the object in the low half of `r11` is an instance of the class in its high half.
-    /// Like the next, it preserves every register and is no safepoint.
+    /// Like those below, it preserves every register and is no safepoint.
     IsInstance,
     /// Wakes a thread that waits to lock the object in `r11`.
     WakeContender,
+    /// Notes the class in the low half of `r11` as a receiver of the call whose address is in its high half.
+    NoteReceiver,
 }
 
 /// The Rust functions that the stubs call.
@@ -50,6 +46,7 @@ pub struct Helpers {
     slow: unsafe extern "C" fn(&mut Thread, slow::Arrival) -> slow::Departure,
     is_instance: unsafe extern "C" fn(Ref, ClassId) -> bool,
     wake_contender: unsafe extern "C" fn(Ref),
+    note_receiver: unsafe extern "C" fn(ClassId, u32),
 }
 
 impl Default for Helpers {
@@ -60,6 +57,7 @@ impl Default for Helpers {
             slow: slow::run_site,
             is_instance,
             wake_contender,
+            note_receiver,
         }
     }
 }
@@ -76,6 +74,13 @@ unsafe extern "C" fn is_instance(object: Ref, class: ClassId) -> bool {
 unsafe extern "C" fn wake_contender(object: Ref) {
     // SAFETY: by the caller's contract.
     unsafe { monitor::wake_contender(object) }
+}
+
+/// # Safety
+/// As for [`interpreter::profile::note_receiver`].
+unsafe extern "C" fn note_receiver(class: ClassId, call: u32) {
+    // SAFETY: by the caller's contract.
+    unsafe { interpreter::profile::note_receiver(call as usize, class) }
 }
 
 global_asm!(
@@ -267,6 +272,9 @@ global_asm!(
     .balign 16, 0xcc
     rjvm_label wake_contender
         rjvm_preserving_call {wake_contender}
+    .balign 16, 0xcc
+    rjvm_label note_receiver
+        rjvm_preserving_call {note_receiver}
     rjvm_label end
     .popsection
     "#,
@@ -279,6 +287,7 @@ global_asm!(
     slow = const offset_of!(Thread, helpers.slow),
     is_instance = const offset_of!(Thread, helpers.is_instance),
     wake_contender = const offset_of!(Thread, helpers.wake_contender),
+    note_receiver = const offset_of!(Thread, helpers.note_receiver),
     save_area = const SAVE_AREA_BYTES,
     call = const Event::Call as u64,
     select = const Event::Select as u64,
@@ -310,8 +319,7 @@ pub struct Stubs {
     /// The entry of every method that has no compiled code.
     pub interpreter_entry: usize,
     pub trampoline: Range<usize>,
-    by_stub: [usize; 6],
-    leaf_cells: Mutex<(Arena, FxHashMap<IntrinsicId, Id<AtomicUsize>>)>,
+    by_stub: [usize; 7],
 }
 
 impl Stubs {
@@ -334,9 +342,9 @@ impl Stubs {
                 label!(invalidated),
                 label!(is_instance),
                 label!(wake_contender),
+                label!(note_receiver),
             ]
             .map(copy),
-            leaf_cells: Mutex::default(),
         };
         (stubs, size)
     }
@@ -344,12 +352,6 @@ impl Stubs {
     #[inline]
     pub fn address(&self, stub: Stub) -> usize {
         self.by_stub[stub as usize]
-    }
-
-    /// The address of a cell through which compiled code calls a leaf. Such cells belong to this process alone.
-    pub fn leaf_cell(&self, intrinsic: IntrinsicId) -> u32 {
-        let (arena, cells) = &mut *self.leaf_cells.lock();
-        cells.entry(intrinsic).or_insert_with(|| arena.allocate(AtomicUsize::new(intrinsic.get().leaf as usize))).bits()
     }
 }
 

@@ -157,9 +157,13 @@ impl Assembler {
 
     /// Emits a scalar VEX instruction, whose third operand is `extra`.
     pub(super) fn emit_vex(&mut self, op: Op, reg: u8, extra: u8, rm: impl Into<RegMem<u8>>) {
-        let (rm, wide) = (rm.into(), u8::from(op.width == Width::W64));
+        self.emit_vex_sized(op, false, reg, extra, rm.into());
+    }
+
+    pub(super) fn emit_vex_sized(&mut self, op: Op, is_256_bits: bool, reg: u8, extra: u8, rm: RegMem<u8>) {
         let extensions_and_map = !extension_bits(reg, rm) << 5 | op.map as u8;
-        self.bytes(&[VEX3, extensions_and_map, wide << 7 | (!extra & 15) << 3 | op.prefix as u8, op.code]);
+        let sizes = u8::from(op.width == Width::W64) << 7 | u8::from(is_256_bits) << 2;
+        self.bytes(&[VEX3, extensions_and_map, sizes | (!extra & 15) << 3 | op.prefix as u8, op.code]);
         self.operands(op, reg, rm);
     }
 

@@ -6,11 +6,13 @@ use regalloc2::RegClass;
 
 use super::out_of_line::OutOfLine;
 use super::{Emitter, RELOCATED, in_thread};
+use crate::heap::CLASS_MASK;
+use crate::interpreter::profile::{FIRST_RECEIVER_OFFSET, MANY_RECEIVERS};
 use crate::jit::code::Target;
-use crate::jit::ir::{Callee, Constant, Kind, OnThrow, Reason};
+use crate::jit::ir::{Callee, Constant, Kind, OnThrow, Reason, State};
 use crate::jit::sites::Action;
 use crate::jit::x64::assembler::Width::{W32, W64};
-use crate::jit::x64::assembler::{Cond, Gpr, Label, Mem, RegMem, Width, Xmm};
+use crate::jit::x64::assembler::{AluOp, Assembler, Cond, Gpr, Imm, Label, Mem, RegMem, ShiftOp, Width, Xmm};
 use crate::jit::x64::lir::{Argument, Source, width_of};
 use crate::jit::x64::registers::{ARGUMENTS, FLOAT_RESULT, METHOD, RESULT, SCRATCH};
 use crate::jit::x64::stubs::Stub;
@@ -78,12 +80,12 @@ impl Emitter<'_> {
             Callee::Direct(method) | Callee::Native(method) => self.constant(METHOD, Constant::Method(method)),
             Callee::Virtual(method) => {
                 let offset = size_of::<Class>() + method.vtable_index as usize * size_of::<MethodId>();
-                self.class_of(METHOD, RECEIVER);
+                self.receiver_class(METHOD);
                 self.asm.mov(W32, METHOD, Mem::base(METHOD, offset as i32));
             }
             Callee::Interface(method) => {
                 let select = self.defer(OutOfLine::Select { method, returned });
-                self.class_of(SCRATCH, RECEIVER);
+                self.receiver_class(SCRATCH);
                 let implementation = self.find_answer(METHOD, Source::Constant(Constant::Method(method)), select);
                 self.asm.mov(W32, METHOD, implementation);
             }
@@ -105,6 +107,44 @@ impl Emitter<'_> {
         if result.is_floating() {
             self.asm.mov_to_xmm(width_of(result), FLOAT_RESULT, RESULT);
         }
+    }
+
+    /// Finds the receiver's class, and has profiling code note it unless it is the one that came first.
+    fn receiver_class(&mut self, class: Gpr) {
+        let &State { body, pc, .. } = self.state();
+        if !self.graph.profiles || body.instruction(pc).receivers().is_none() {
+            return self.class_of(class, RECEIVER);
+        }
+        let resume = self.asm.new_label();
+        let other = self.defer(OutOfLine::NoteReceiver { class: METHOD, resume });
+        self.class_of(METHOD, RECEIVER);
+        self.in_instruction(FIRST_RECEIVER_OFFSET, |asm, first| asm.alu(AluOp::Cmp, W32, METHOD, first));
+        self.asm.jcc(Cond::NotEqual, other);
+        self.asm.bind(resume);
+        self.copy(W32, class, METHOD);
+    }
+
+    pub(super) fn note_receiver(&mut self, class: Gpr, resume: Label) {
+        self.in_instruction(FIRST_RECEIVER_OFFSET, |asm, first| {
+            asm.alu_imm(AluOp::Cmp, W32, first, MANY_RECEIVERS as i32)
+        });
+        self.asm.jcc(Cond::Equal, resume);
+        self.in_instruction(0, |asm, with_second| asm.mov(W32, SCRATCH, with_second));
+        self.asm.alu(AluOp::Xor, W32, SCRATCH, class);
+        self.asm.test_imm(W32, SCRATCH, CLASS_MASK as i32);
+        self.asm.jcc(Cond::Equal, resume);
+        self.in_instruction(0, |asm, call| asm.lea(W32, SCRATCH, call));
+        self.asm.shift_imm(ShiftOp::Shl, W64, SCRATCH, u32::BITS as u8);
+        self.asm.alu(AluOp::Or, W64, SCRATCH, class);
+        self.call_stub(Stub::NoteReceiver);
+        self.asm.jmp(resume);
+    }
+
+    /// Writes something that reaches this far into the interpreter's form of the current call.
+    fn in_instruction(&mut self, offset: usize, write: impl FnOnce(&mut Assembler, Mem)) {
+        let &State { body, pc, .. } = self.state();
+        write(&mut self.asm, Mem::absolute(Imm::relocatable((pc.index() * size_of::<u64>() + offset) as i32)));
+        self.relocate_displacement(Target::Instructions(body));
     }
 
     /// Calls an interface method for which the receiver's class has no answer yet.

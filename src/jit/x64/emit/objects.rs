@@ -6,14 +6,16 @@ use super::memory::{element_scale, in_object};
 use super::out_of_line::OutOfLine;
 use super::{Emitter, in_thread};
 use crate::heap::{ARRAY_DATA_OFFSET, ARRAY_LENGTH_OFFSET, CONTENDED, LOCKED, OBJECT_ALIGNMENT, REF_SHIFT};
+use crate::interpreter::{Body, Pc};
 use crate::jit::code::Target;
-use crate::jit::ir::{Constant, Reason};
+use crate::jit::ir::{Constant, Reason, State};
 use crate::jit::sites::Action;
 use crate::jit::x64::assembler::Width::{W8, W32, W64};
 use crate::jit::x64::assembler::{AluOp, Cond, Gpr, Imm, Label, Mem, ShiftOp};
 use crate::jit::x64::lir::Source;
 use crate::jit::x64::registers::SCRATCH;
 use crate::jit::x64::stubs::Stub;
+use crate::jit::{CALL_HEAT, LOOP_HEAT};
 use crate::runtime::class::InitState;
 use crate::runtime::monitor::HeldLock;
 use crate::runtime::{Class, ClassId, Thread};
@@ -37,6 +39,14 @@ impl Emitter<'_> {
 
     pub(super) fn poll(&mut self) {
         self.with_slow_path(Action::Poll, |this, slow| {
+            if let State { body, pc, caller: None, .. } = *this.state()
+                && this.graph.profiles
+            {
+                let heat = Mem::absolute(Imm::relocatable(offset_of!(Body, heat) as i32));
+                this.asm.alu_imm(AluOp::Sub, W32, heat, if pc == Pc::ENTRY { CALL_HEAT } else { LOOP_HEAT });
+                this.relocate_displacement(Target::Body(body));
+                this.asm.jcc(Cond::Sign, slow);
+            }
             this.asm.alu(AluOp::Cmp, W64, Gpr::Rsp, in_thread(offset_of!(Thread, stack_limit)));
             this.asm.jcc(Cond::Below, slow);
         });

@@ -4,7 +4,7 @@ use regalloc2::{Allocation, RegClass};
 use smallvec::SmallVec;
 
 use super::{Emitter, slot_of};
-use crate::jit::ir::{Graph, Kind, Reason, StateId, Value};
+use crate::jit::ir::{Graph, Kind, Reason, State, StateId, Value};
 use crate::jit::sites::{Action, Location, SiteDraft};
 use crate::jit::x64::assembler::{Gpr, Label, Width, Xmm};
 use crate::jit::x64::frame::FIRST_SAVED_XMM;
@@ -17,6 +17,7 @@ use crate::runtime::MethodId;
 pub enum OutOfLine {
     Slow { action: Action, resume: Option<Label> },
     Select { method: MethodId, returned: Label },
+    NoteReceiver { class: Gpr, resume: Label },
     Saturate { from: Kind, to: Kind, dst: Gpr, src: Xmm, resume: Label },
     DivideByMinusOne { width: Width, is_remainder: bool, resume: Label },
     SearchSupertypes { object: Gpr, class: Source, table: Gpr, resume: Label },
@@ -74,6 +75,7 @@ impl<'a> Emitter<'a> {
                     resume.inspect(|&resume| self.asm.jmp(resume));
                 }
                 OutOfLine::Select { method, returned } => self.call_selected(method, returned),
+                OutOfLine::NoteReceiver { class, resume } => self.note_receiver(class, resume),
                 OutOfLine::Saturate { from, to, dst, src, resume } => self.saturate(from, to, dst, src, resume),
                 OutOfLine::DivideByMinusOne { width, is_remainder, resume } => {
                     self.divide_by_minus_one(width, is_remainder, resume);
@@ -94,6 +96,10 @@ impl<'a> Emitter<'a> {
     fn site_of(&self, inst: regalloc2::Inst) -> (StateId, &'a [Allocation]) {
         let site = self.lir.instructions[inst.index()].site.expect("the instruction has a site");
         (site.state, &self.allocation.inst_allocs(inst)[site.first.0 as usize..])
+    }
+
+    pub(super) fn state(&self) -> &'a State {
+        &self.graph[self.site_of(self.current).0]
     }
 
     /// The way out for the current instruction. Neighbouring guards of one bytecode usually share it.
@@ -132,7 +138,7 @@ impl<'a> Emitter<'a> {
         for (operand, &place) in self.lir.operands_of(instruction).iter().rev().zip(places.iter().rev()) {
             let value = Value(operand.vreg().vreg() as u32);
             locations[value.index()] = location_of(place);
-            if goes_on && self.graph[value].kind == Kind::Object {
+            if (goes_on || !self.graph[state].objects.is_empty()) && self.graph[value].kind == Kind::Object {
                 references.push(location_of(place));
             }
         }

@@ -5,7 +5,8 @@ use regalloc2::Operand;
 use super::Lowering;
 use crate::classfile::BasicType;
 use crate::heap::ARRAY_DATA_OFFSET;
-use crate::jit::ir::{AtomicOp, Constant, Op, Place, Value};
+use crate::jit::ir::vector::Step;
+use crate::jit::ir::{AtomicOp, Constant, Kind, Op, Place, Value, VectorId};
 use crate::jit::x64::assembler::Gpr;
 use crate::jit::x64::lir::{Address, Inst, Source};
 
@@ -71,6 +72,18 @@ impl Lowering<'_> {
             _ => (Source::Operand(self.register(stored)), marks_card && basic_type == BasicType::Reference),
         };
         self.push(Inst::Store { address, value, basic_type, marks_card });
+    }
+
+    pub(super) fn vector(&mut self, value: Value, id: VectorId) {
+        let (node, steps) = (&self.graph[value], &self.graph[id].steps);
+        for (position, &input) in node.inputs.iter().enumerate() {
+            let is_splat = steps.iter().any(|step| matches!(*step, Step::Splat(of) if of == position));
+            _ = if is_splat { self.anywhere(input) } else { self.register(input) };
+        }
+        if node.kind != Kind::Void {
+            self.define(value);
+        }
+        self.push(Inst::Vector(id));
     }
 
     pub(super) fn atomic(&mut self, result: Value, op: AtomicOp, basic_type: BasicType) {
