@@ -22,6 +22,7 @@ use wait_timeout::ChildExt;
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures");
 const GENERATED: &str = env!("CARGO_TARGET_TMPDIR");
+const CACHE_HOME: &str = env!("CARGO_TARGET_TMPDIR");
 const DEFAULT_SEEDS: &str = "0..6";
 /// The folder, and package, of the classes that fixtures share.
 const SHARED: &str = "support";
@@ -192,7 +193,7 @@ impl Build {
     /// Every run that can use the boot image then does.
     fn make_image(&self) -> Result<()> {
         let mut rjvm = Command::new(env!("CARGO_BIN_EXE_rjvm"));
-        rjvm.env("XDG_CACHE_HOME", support::CACHE_HOME).arg("-Xjre").arg(&self.jdk.jdk.home);
+        rjvm.env("XDG_CACHE_HOME", CACHE_HOME).arg("-Xjre").arg(&self.jdk.jdk.home);
         let complaint = String::from_utf8(rjvm.args(["--cache-now", "-version"]).output()?.stderr)?;
         ensure!(!complaint.contains("cache"), "{complaint}");
         Ok(())
@@ -287,7 +288,7 @@ impl Case {
         let classes = self.build.classes()?;
         vm.args(&self.fixture.flags).arg(format!("-Djava.library.path={}", classes.display())).arg("-cp").arg(classes);
         vm.arg(self.fixture.main_class()).args(&self.fixture.arguments);
-        vm.current_dir(work).env("LC_ALL", "C.UTF-8").env("XDG_CACHE_HOME", support::CACHE_HOME);
+        vm.current_dir(work).env("LC_ALL", "C.UTF-8").env("XDG_CACHE_HOME", CACHE_HOME);
         let mut child =
             vm.stdin(Stdio::null()).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?).spawn()?;
         let status = child.wait_timeout(TIMEOUT)?;

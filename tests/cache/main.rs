@@ -2,7 +2,6 @@
 
 mod storage;
 #[path = "../support/mod.rs"]
-#[expect(dead_code, reason = "these tests have caches of their own")]
 mod support;
 
 use std::fs;

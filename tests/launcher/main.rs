@@ -20,7 +20,7 @@ struct Outcome {
 }
 
 fn run(command: &mut Command, directory: &Path, line: &str) -> Outcome {
-    command.env("XDG_CACHE_HOME", support::CACHE_HOME);
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     let output = command.args(line.split_whitespace()).current_dir(directory).env_remove("CLASSPATH").output().unwrap();
     let text = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned();
     Outcome { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }

@@ -5,9 +5,6 @@ use std::{env, fs};
 
 use rjvm::jdk::installation::Jdk;
 
-/// `XDG_CACHE_HOME` for the tests that do not look at the cache, which so stay out of the user's.
-pub const CACHE_HOME: &str = env!("CARGO_TARGET_TMPDIR");
-
 /// A JDK that has a compiler.
 pub struct TestJdk {
     pub jdk: Jdk,

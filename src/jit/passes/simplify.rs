@@ -21,7 +21,7 @@ pub fn simplify(graph: &mut Graph) {
 /// A parameter is needless if every jump passes it either itself or one other value.
 fn replace_needless_parameters(graph: &mut Graph) -> bool {
     let (predecessors, mut replacements) = (graph.predecessors(), Replacements::default());
-    for block in graph.order[1..].to_vec() {
+    for block in graph.order.clone().into_iter().skip(1) {
         for index in (0..graph[block].parameters.len()).rev() {
             let (parameter, jumps) = (graph[block].parameters[index], &predecessors[block.index()]);
             let passed = jumps.iter().map(|&from| replacements.resolve(graph[from].exit.inputs()[index]));

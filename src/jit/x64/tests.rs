@@ -57,7 +57,7 @@ impl Builder {
         // SAFETY: the back end only copies a body's bits.
         let body = unsafe { BodyId::from_bits_unchecked(8) };
         let registers = held.iter().zip(0..).map(|(&value, index)| (Register(index), value)).collect();
-        self.0.states.push(State { body, pc: Pc(0), registers, caller: None });
+        self.0.states.push(State { body, pc: Pc(0), registers, caller: None, objects: Vec::new() });
         let value = self.node(op, kind, inputs);
         self.0[value].state = Some(StateId(self.0.states.len() as u32 - 1));
         value
