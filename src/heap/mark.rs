@@ -6,12 +6,12 @@
 use std::io;
 use std::ops::Range;
 
-use super::Roots;
 use super::bitmap::Bitmap;
 use super::object::Ref;
 use super::references::{self, References, Tracer};
 use super::slots::{Row, Shape, Slot};
 use super::table::SideTable;
+use super::{Roots, Watcher};
 use crate::os::memory::prefetch;
 
 pub const REGION_SHIFT: usize = 16;
@@ -35,7 +35,9 @@ impl Marks {
     /// As for [`super::Heap::collect`].
     pub unsafe fn mark(&mut self, references: &mut References, roots: &mut dyn Roots) {
         let pending = references.pending;
-        let mut marker = Marker { marks: self, references, stack: Vec::with_capacity(1024), rows: Vec::new() };
+        let mut marker =
+            Marker { marks: self, references, stack: Vec::with_capacity(1024), rows: Vec::new(), watcher: |_, _| () };
+        marker.watcher = roots.begin_marking(&mut |object| marker.push(object));
         roots.visit_strong(false, &mut |root| marker.push(*root));
         pending.into_iter().for_each(|root| marker.push(root));
         marker.drain();
@@ -54,6 +56,7 @@ struct Marker<'a> {
     stack: Vec<Ref>,
     /// The parts of long arrays that are still to be looked at, each with its array.
     rows: Vec<(Ref, Row)>,
+    watcher: Watcher,
 }
 
 impl Marker<'_> {
@@ -109,6 +112,12 @@ impl Marker<'_> {
         // SAFETY: the object is reachable, and marking moves nothing.
         let shape = unsafe { Shape::of(object) };
         self.marks.live.mark_words(object, shape.size);
+        // SAFETY: as above.
+        unsafe {
+            if object.layout().is_watched {
+                (self.watcher)(object, &mut |kept| self.push(kept));
+            }
+        }
         self.push_slots(object, shape.fields());
         if !shape.row.is_empty() {
             self.push_row(object, shape.row);

@@ -104,7 +104,15 @@ pub trait Roots {
 
     /// These roots become null when phantom references to their objects would be cleared.
     fn visit_weak(&mut self, young_only: bool, visit: &mut dyn FnMut(&mut Ref));
+
+    /// Starts a full collection. Like the watcher that it gives, it may keep objects of weak roots alive.
+    fn begin_marking(&mut self, _keep_alive: &mut dyn FnMut(Ref)) -> Watcher {
+        |_, _| ()
+    }
 }
+
+/// Is given a live object, and passes on the objects that live because it does, though it has no reference to them.
+pub type Watcher = unsafe fn(Ref, &mut dyn FnMut(Ref));
 
 pub struct Heap {
     collector: Mutex<Collector>,

@@ -65,6 +65,8 @@ pub struct Layout {
     pub kind: LayoutKind,
     /// The base-2 logarithm of an array element's size.
     pub element_shift: u8,
+    /// Whether a full collection tells the [`Watcher`](super::Watcher) of each live instance.
+    pub is_watched: bool,
     pub ref_count: u32,
     /// In bytes, a multiple of 8.
     pub instance_size: u32,

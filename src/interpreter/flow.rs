@@ -172,7 +172,7 @@ impl Body {
             for (index, word) in references.bits.iter_mut().enumerate() {
                 *word &= live.bits[index] | locals[index % live.stride];
             }
-            let arena = &self.method.class.loader.get().arena;
+            let arena = &self.method.class.owner.get().arena;
             self.references.set_once(arena.allocate(ReferenceMap(arena.copy(&references.bits))))
         });
         let stride = (self.register_count as usize).div_ceil(32);

@@ -211,7 +211,8 @@ fn link_call(thread: &mut Thread, accessor: ClassId, kind: RefKind, index: CpInd
 
 fn link_adapter(thread: &mut Thread, accessor: ClassId, adapter: Adapter) -> JResult<Linked> {
     adapter.method.class.initialize(thread)?;
-    let appendix = accessor.loader.keep(adapter.appendix);
+    accessor.owner.depend_on(adapter.method.class.owner);
+    let appendix = accessor.owner.keep(adapter.appendix);
     Ok(Linked {
         op: Op::InvokeAdapter,
         c: 0,

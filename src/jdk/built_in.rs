@@ -15,7 +15,7 @@ use crate::classpath::{Found, Manifest, Source, Tier};
 use crate::runtime::{ClassId, Definition, JResult, Loader, LoaderId, Obj, PackageId, Root, Symbol, Thread, Value};
 use crate::runtime::{define_class, package_name, strings, vm};
 
-const APPLICATION_LOADERS: [&str; 2] =
+pub(super) const APPLICATION_LOADERS: [&str; 2] =
     ["jdk/internal/loader/ClassLoaders$AppClassLoader", "sun/misc/Launcher$AppClassLoader"];
 /// In the order of `definePackage`'s parameters.
 const PACKAGE_ATTRIBUTES: [&str; 6] = [

@@ -15,6 +15,9 @@ use crate::runtime::{
 /// Whether each class is reported as it is loaded.
 pub static IS_VERBOSE: AtomicBool = AtomicBool::new(false);
 
+const PLATFORM_LOADERS: [&str; 2] =
+    ["jdk/internal/loader/ClassLoaders$PlatformClassLoader", "sun/misc/Launcher$ExtClassLoader"];
+
 known_classes! {
     BUFFER = "java/nio/Buffer";
     DIRECTIVES = "java/lang/AssertionStatusDirectives";
@@ -107,9 +110,15 @@ pub fn system_loader(thread: &mut Thread) -> JResult<LoaderId> {
 
 /// Whether a loader's classes are the JDK's own.
 pub fn is_privileged(loader: LoaderId) -> bool {
-    let names = ["jdk/internal/loader/ClassLoaders$PlatformClassLoader", "sun/misc/Launcher$ExtClassLoader"];
-    let is_platform = |class: ClassId| class.loader.is_boot() && names.iter().any(|name| class.name.is(name));
-    loader.object().is_none_or(|object| is_platform(object.class()))
+    loader.object().is_none_or(|object| is_one_of(object, &PLATFORM_LOADERS))
+}
+
+pub fn is_built_in(loader: Obj) -> bool {
+    is_one_of(loader, &PLATFORM_LOADERS) || is_one_of(loader, &built_in::APPLICATION_LOADERS)
+}
+
+fn is_one_of(loader: Obj, classes: &[&str]) -> bool {
+    loader.class().loader.is_boot() && classes.iter().any(|name| loader.class().name.is(name))
 }
 
 pub fn report_loaded(class: ClassId, source: &dyn Display) {

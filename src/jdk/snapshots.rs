@@ -68,6 +68,7 @@ pub fn take(thread: &mut Thread, detail: Detail) -> BTreeMap<i64, Snapshot> {
                 status: threads::status_bits(own, java_thread),
                 frames: traces::shown(platform_frames(other))
                     .take(detail.depth.try_into().unwrap_or(usize::MAX))
+                    .inspect(|frame| frame.hold(own))
                     .collect(),
                 monitors: held.into_iter().filter_map(|(object, frame)| Some((own.handle(object)?, frame))).collect(),
                 synchronizers: owned.remove(&other.platform_object().bits()).unwrap_or_default(),

@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::known::{CLASS_LOADER, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE, known_classes, known_fields};
+use super::known::{CLASS_LOADER, OBJECT, THROWABLE, THROWABLE_CAUSE, THROWABLE_MESSAGE, known_classes, known_fields};
 use crate::classfile::BasicType;
 use crate::runtime::frames::{JavaFrame, java_frames};
-use crate::runtime::{JResult, MethodId, Obj, Symbol, Thread, strings, vm};
+use crate::runtime::{JResult, LoaderId, MethodId, Obj, Symbol, Thread, strings, vm};
 
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
@@ -16,6 +16,8 @@ known_classes! {
 
 known_fields! {
     BACKTRACE: Obj = THROWABLE."backtrace";
+    // What keeps the methods of the trace loaded.
+    OWNERS: Obj = THROWABLE."vmOwners";
     ORIGIN_IS_HIDDEN: bool = THROWABLE."vmOriginIsHidden";
     DEPTH: i32 = THROWABLE."depth";
     CLASS_OBJECT: Obj = ELEMENT."declaringClassObject";
@@ -42,7 +44,18 @@ pub fn capture(thread: &mut Thread, throwable: Obj) -> JResult<()> {
     let frames = java_frames(thread).skip_while(|frame| is_own(frame, "fillInStackTrace"));
     let mut frames = frames.skip_while(|frame| is_own(frame, "<init>")).peekable();
     ORIGIN_IS_HIDDEN.set(throwable, frames.peek().is_some_and(|frame| frame.method().is_hidden()));
-    let words: SmallVec<[u64; 128]> = shown(frames).map(JavaFrame::to_bits).collect();
+    let mut owners = SmallVec::<[LoaderId; 8]>::new();
+    let note_owner = |frame: &JavaFrame| {
+        let owner = frame.method().class.owner;
+        if owner.can_be_unloaded() && !owners.contains(&owner) {
+            owners.push(owner);
+        }
+    };
+    let words: SmallVec<[u64; 128]> = shown(frames).inspect(note_owner).map(JavaFrame::to_bits).collect();
+    if !owners.is_empty() {
+        let object = OBJECT.load(thread)?;
+        OWNERS.set(throwable, Some(thread.new_object_array(object, owners, |_, owner| Ok(owner.object()))?));
+    }
     BACKTRACE.set(throwable, Some(thread.new_primitive_array(BasicType::Long, &words)?));
     if DEPTH.exists() {
         DEPTH.set(throwable, words.len() as i32);

@@ -1,10 +1,12 @@
 //! Installed code: the range that holds it, what it mentions and assumes, and the way from an address back to it.
 //!
-//! Code is never written again once it is installed, and never holds an address that no relocation accounts for.
+//! Code is never written again while it is installed, and never holds an address that no relocation accounts for.
 
 use std::io;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+
+use parking_lot::Mutex;
 
 use super::Gear;
 use super::sites::{SiteTable, Sites};
@@ -14,7 +16,8 @@ use crate::interpreter::{BodyId, Pc};
 use crate::native::intrinsics::IntrinsicId;
 use crate::os::memory::{self, CodeMapping, FilePart, Mapping};
 use crate::runtime::arena::{Id, Link, Span};
-use crate::runtime::{ClassId, MethodId, Root, table, vm};
+use crate::runtime::free_list::FreeList;
+use crate::runtime::{ClassId, LoaderId, MethodId, Root, table, vm};
 
 const PREFERRED_START: usize = 0x5000_0000;
 const LARGEST_SPACE: u64 = 256 << 20;
@@ -24,6 +27,7 @@ pub const CODE_ALIGNMENT: usize = 64;
 struct CodeSpace {
     mapping: CodeMapping,
     used: AtomicUsize,
+    holes: Mutex<FreeList>,
     /// The code that each aligned block belongs to.
     owners: Mapping,
     stubs: Stubs,
@@ -45,6 +49,7 @@ pub fn reserve_code_space() -> io::Result<()> {
     SPACE.get_or_init(|| CodeSpace {
         mapping,
         used: stub_bytes.next_multiple_of(CODE_ALIGNMENT).into(),
+        holes: Mutex::default(),
         owners,
         stubs,
     });
@@ -169,12 +174,19 @@ pub struct Compiled {
     pub sites: Sites,
     pub relocations: Span<Relocation>,
     pub dependencies: Span<Dependency>,
+    /// Those that it must not outlive; see `unloading`.
+    pub owners: Span<LoaderId>,
     /// How often it has deoptimised in a way that new code would avoid.
     pub traps: AtomicU32,
     /// Set once a dependency has failed: no frame may go on in this code.
     pub is_invalid: AtomicBool,
     /// The body's previous code for a loop.
     pub next_for_loops: Link<Compiled>,
+}
+
+/// The spare byte keeps the return address of a final call inside the code.
+fn room_for(size: usize) -> usize {
+    (size + 1).next_multiple_of(CODE_ALIGNMENT)
 }
 
 impl Compiled {
@@ -186,10 +198,10 @@ impl Compiled {
         mut code: MachineCode,
         dependencies: &[Dependency],
     ) -> Option<CompiledId> {
-        let (space, arena) = (space(), &body.method.class.loader.get().arena);
-        // The spare byte keeps the return address of a final call inside the code.
-        let room = (code.bytes.len() + 1).next_multiple_of(CODE_ALIGNMENT);
-        let start = space.mapping.start() + space.used.fetch_add(room, Ordering::Relaxed);
+        let (space, arena) = (space(), &body.method.class.owner.get().arena);
+        let room = room_for(code.bytes.len());
+        let reused = space.holes.lock().take(room);
+        let start = reused.unwrap_or_else(|| space.mapping.start() + space.used.fetch_add(room, Ordering::Relaxed));
         if start + room > space.mapping.end() {
             return None;
         }
@@ -205,14 +217,22 @@ impl Compiled {
             start: start as u32,
             size: code.bytes.len() as u32,
             sites: code.sites.store(arena),
-            relocations: body.method.class.loader.cold.copy(&code.relocations),
-            dependencies: body.method.class.loader.cold.copy(dependencies),
+            relocations: body.method.class.owner.cold.copy(&code.relocations),
+            dependencies: body.method.class.owner.cold.copy(dependencies),
+            owners: arena.copy(&super::unloading::owners_of(body, &code.relocations, dependencies)),
             traps: AtomicU32::new(0),
             is_invalid: AtomicBool::new(false),
             next_for_loops: Link::new(),
         });
         (start..start + room).step_by(CODE_ALIGNMENT).for_each(|block| space.owner(block).set(Some(compiled)));
         Some(compiled)
+    }
+
+    /// Gives back the room of code that nothing can reach.
+    pub(super) fn uninstall(&self) {
+        let room = self.start as usize..self.start as usize + room_for(self.size as usize);
+        room.clone().step_by(CODE_ALIGNMENT).for_each(|block| space().owner(block).set(None));
+        space().holes.lock().give(room);
     }
 
     /// All installed code, in the order of its addresses.

@@ -10,8 +10,7 @@ use super::build::{self, Built, Request};
 use super::code::Dependency;
 use super::ir::{Constant, Graph, Op};
 use super::queue::Task;
-use super::{Compiled, CompiledId, Gear, dependencies, passes, x64};
-use crate::runtime::roots::Strength;
+use super::{Compiled, CompiledId, Gear, dependencies, passes, unloading, x64};
 use crate::runtime::{Root, Thread, fatal, table, vm};
 
 /// Larger bodies take the register allocator too long to be worth it.
@@ -42,7 +41,9 @@ pub fn compile(thread: &mut Thread, Task { body, entry_pc, gear }: Task) -> bool
             fatal(format_args!("bad graph for {} after {stage}: {problem}\n{graph}", body.method));
         }
     };
+    let in_back_end = unloading::BACK_ENDS.read();
     let code = thread.blocking(|| {
+        let _until_installed = in_back_end;
         check(&graph, "building");
         passes::optimize(&mut graph, gear, check);
         let gear = if graph.profiles { gear } else { Gear::Full };
@@ -69,7 +70,7 @@ pub fn compile(thread: &mut Thread, Task { body, entry_pc, gear }: Task) -> bool
     true
 }
 
-/// Frees the roots of the constants that folding has used up.
+/// Clears the roots of the constants that folding has used up.
 fn release_unused(graph: &Graph, mut roots: Vec<Root>) {
     if roots.is_empty() {
         return;
@@ -79,7 +80,7 @@ fn release_unused(graph: &Graph, mut roots: Vec<Root>) {
             roots.retain(|&root| root != used);
         }
     }
-    roots.into_iter().for_each(|root| vm().roots.remove_global(Strength::Strong, root));
+    roots.into_iter().for_each(|root| root.clear());
 }
 
 /// Tells Linux's `perf` the code's name, through the file in which it looks.

@@ -4,12 +4,14 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 
 use super::code::Dependency;
 use super::{Compiled, CompiledFrame, CompiledId, NativeFrame, stubs};
-use crate::runtime::arena::Id;
+use crate::runtime::arena::Link;
 use crate::runtime::frames::{self, PhysicalFrame};
 use crate::runtime::safepoint::Stopped;
+use crate::runtime::unload::Dead;
 use crate::runtime::{MethodId, Thread, vm};
 
 /// Holding this orders publishing against overriding, and guards every method's dependents.
@@ -19,26 +21,32 @@ static ASSUMPTIONS: Mutex<()> = Mutex::new(());
 #[repr(C)]
 pub struct Dependent {
     code: CompiledId,
-    next: Option<Id<Dependent>>,
+    next: Link<Dependent>,
 }
 
 fn dependents_of(method: &MethodId) -> impl Iterator<Item = CompiledId> + use<> {
-    std::iter::successors(method.dependents.get(), |entry| entry.next).map(|entry| entry.code)
+    std::iter::successors(method.dependents.get(), |entry| entry.next.get()).map(|entry| entry.code)
+}
+
+/// The methods that the code takes not to be overridden.
+fn bound_by(code: CompiledId) -> impl Iterator<Item = MethodId> + Clone {
+    code.dependencies.get().iter().filter_map(|dependency| match *dependency {
+        Dependency::NotOverridden(method) => Some(method),
+        _ => None,
+    })
 }
 
 /// Lets calls, or frames in its loop, reach new code, unless an assumption has failed while it was being made.
 pub fn publish(code: CompiledId) {
-    let bound = code.dependencies.iter().filter_map(|dependency| match dependency {
-        Dependency::NotOverridden(method) => Some(*method),
-        _ => None,
-    });
+    let bound = bound_by(code);
     let _assumptions = ASSUMPTIONS.lock();
-    if bound.clone().any(|method| method.is_overridden.load(Relaxed)) {
+    if code.is_invalid.load(Relaxed) || bound.clone().any(|method| method.is_overridden.load(Relaxed)) {
         return;
     }
     for method in bound {
-        let entry = Dependent { code, next: method.dependents.get() };
-        method.dependents.set(Some(method.class.loader.arena.allocate(entry)));
+        let entry = Dependent { code, next: Link::new() };
+        entry.next.set(method.dependents.get());
+        method.dependents.set(Some(code.body.method.class.owner.arena.allocate(entry)));
     }
     let compilation = &code.body.compilation;
     if code.entry_pc.is_some() {
@@ -80,8 +88,22 @@ pub fn note_redefined(world: &mut Stopped, is_redefined: impl Fn(MethodId) -> bo
     invalidate(world, &Compiled::all().filter(is_affected).collect::<Vec<_>>());
 }
 
+/// Takes code that is being uninstalled off the lists of the methods that stay.
+pub(super) fn forget_dependents(codes: &[CompiledId], dead: &Dead) {
+    let methods: FxHashSet<MethodId> = codes.iter().flat_map(|&code| bound_by(code)).collect();
+    for method in methods.into_iter().filter(|&method| !dead.holds(method)) {
+        let mut link = &method.get().dependents;
+        while let Some(entry) = link.get() {
+            match dead.holds(entry.code) || entry.code.is_invalid.load(Relaxed) {
+                true => link.set(entry.next.get()),
+                false => link = &entry.get().next,
+            }
+        }
+    }
+}
+
 /// Keeps calls away from the codes, and makes their frames deoptimise when control returns to them.
-fn invalidate(world: &mut Stopped, codes: &[CompiledId]) {
+pub(super) fn invalidate(world: &mut Stopped, codes: &[CompiledId]) {
     for &code in codes {
         log::debug!("invalidating {}", code.body.method);
         code.is_invalid.store(true, Relaxed);

@@ -16,6 +16,7 @@ mod policy;
 mod queue;
 pub mod sites;
 mod slow;
+mod unloading;
 pub mod x64;
 
 pub use code::{Compiled, CompiledId, reserve_code_space, stubs};
@@ -25,5 +26,6 @@ pub use leaf_cells::LeafCells;
 pub use policy::{CALL_HEAT, Compilation, Gear, LOOP_HEAT};
 pub use policy::{code_for_hot_frame, compile_ahead, forget_heat, heat_spent, initial_heat};
 pub use sites::{CompiledFrame, Scope};
+pub use unloading::{forget_unloaded, wait_for_back_ends};
 pub use x64::frame::{ENTRY_FRAME_WORDS, NativeFrame};
 pub use x64::stubs::{Helpers, enter_java, resume_java};

@@ -36,8 +36,10 @@ impl Task {
 
     /// A task that fails stays marked as queued, so that it is not tried again.
     fn run(self, thread: &mut Thread) {
-        let is_possible = thread.scope(|thread| compile(thread, self));
-        self.is_queued().store(!is_possible, Relaxed);
+        thread.scope(|thread| {
+            self.body.method.class.owner.hold(thread);
+            self.is_queued().store(!compile(thread, self), Relaxed);
+        });
     }
 }
 
@@ -69,12 +71,18 @@ pub fn compile_now(thread: &mut Thread, task: Task) {
 
 fn serve(thread: &mut Thread) {
     loop {
-        let task = thread.blocking(|| {
-            let mut waiting = WAITING.lock();
-            SUBMITTED.wait_while(&mut waiting, |waiting| waiting.is_empty());
-            let first = (0..waiting.len()).max_by_key(|&index| waiting[index].urgency());
-            waiting.swap_remove(first.unwrap_or(0))
-        });
-        task.run(thread);
+        thread.blocking(|| SUBMITTED.wait_while(&mut WAITING.lock(), |waiting| waiting.is_empty()));
+        // Only a running thread takes a task, so that its class is not unloaded in between.
+        take_next().inspect(|task| task.run(thread));
     }
+}
+
+fn take_next() -> Option<Task> {
+    let mut waiting = WAITING.lock();
+    let first = (0..waiting.len()).max_by_key(|&index| waiting[index].urgency())?;
+    Some(waiting.swap_remove(first))
+}
+
+pub fn withdraw(is_unwanted: impl Fn(&Task) -> bool) {
+    WAITING.lock().retain(|task| !is_unwanted(task));
 }

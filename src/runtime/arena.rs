@@ -1,19 +1,21 @@
 //! The method area's memory: plain data in arenas, linked by typed 32-bit handles.
 //!
 //! The whole area lies below 2 GB, so a handle is its target's address, which compiled code can use as an
-//! immediate. Nothing stored here owns outside memory or points into the executable, and nothing is dropped.
+//! immediate. Nothing stored here owns outside memory or points into the executable, and nothing is dropped:
+//! an arena is freed whole, when `unload` finds that nothing needs its classes.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::io;
 use std::marker::PhantomData;
 use std::num::NonZeroU32;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 
+use super::free_list::FreeList;
 use crate::os::memory::{self, FilePart, Mapping};
 
 const PREFERRED_START: usize = 0x0100_0000;
@@ -23,6 +25,7 @@ const LARGEST_CHUNK: usize = 1 << 17;
 
 static AREA: OnceLock<Mapping> = OnceLock::new();
 static AREA_USED: AtomicUsize = AtomicUsize::new(0);
+static HOLES: Mutex<FreeList> = Mutex::new(FreeList::new());
 
 /// Reserves the address range that all arenas share.
 pub fn reserve() -> io::Result<()> {
@@ -34,7 +37,7 @@ pub fn reserve() -> io::Result<()> {
 
 /// How much of the area the arenas have taken.
 pub fn used_bytes() -> u64 {
-    AREA_USED.load(Ordering::Relaxed) as u64
+    (AREA_USED.load(Ordering::Relaxed) - HOLES.lock().bytes()) as u64
 }
 
 fn area() -> &'static Mapping {
@@ -46,7 +49,7 @@ pub(super) fn start() -> usize {
 }
 
 pub(super) fn save() -> Vec<u8> {
-    area().first_bytes(used_bytes() as usize)
+    area().first_bytes(AREA_USED.load(Ordering::Relaxed))
 }
 
 /// Fills the empty area with what [`save`] gave in one with the same start.
@@ -57,14 +60,32 @@ pub(super) fn adopt(saved: FilePart) -> io::Result<()> {
 
 fn take_chunk(size: usize) -> usize {
     let area = area();
+    if let Some(start) = HOLES.lock().take(size) {
+        // SAFETY: a hole lies in the area, and nothing refers to it.
+        unsafe { std::ptr::write_bytes(start as *mut u8, 0, size) };
+        return start;
+    }
     // The kernel maps a file's pages in aligned groups, so in a boot image a big chunk should not share one.
     let start = |used: usize| if size == LARGEST_CHUNK { used.next_multiple_of(LARGEST_CHUNK / 2) } else { used };
-    let offset =
-        start(AREA_USED.update(Ordering::Relaxed, Ordering::Relaxed, |used| start(used) + size.next_multiple_of(16)));
+    let offset = start(AREA_USED.update(Ordering::Relaxed, Ordering::Relaxed, |used| start(used) + size));
     if offset + size > area.len() {
         super::fatal(format_args!("the method area is full ({} MB of classes)", area.len() >> 20));
     }
     area.start() + offset
+}
+
+/// Takes back the chunks of arenas, given in the order of their addresses.
+///
+/// # Safety
+/// No handle into them is used again.
+pub(super) unsafe fn free(chunks: Vec<Range<usize>>) {
+    let (area, mut holes) = (area(), HOLES.lock());
+    let runs = chunks.chunk_by(|lower, upper| lower.end == upper.start);
+    for run in runs.map(|run| run[0].start..run[run.len() - 1].end) {
+        // A hole is zeroed when it is taken, but a use after this should not find what it expects.
+        area.discard(run.clone());
+        holes.give(run);
+    }
 }
 
 /// A handle to one value in the method area.
@@ -243,6 +264,28 @@ struct Chunk {
     top: u32,
     end: u32,
     size: u32,
+    newest: Option<Id<ChunkHead>>,
+}
+
+/// What each piece of an arena starts with.
+#[repr(C)]
+struct ChunkHead {
+    size: u32,
+    older: Option<Id<ChunkHead>>,
+}
+
+impl Chunk {
+    /// Adds a piece of at least `size` bytes, and gives what it has beyond its head.
+    fn add_piece(&mut self, size: usize) -> Range<usize> {
+        let size = size.next_multiple_of(16);
+        let start = take_chunk(size);
+        // SAFETY: the memory is fresh, aligned and large enough.
+        unsafe {
+            (start as *mut ChunkHead).write(ChunkHead { size: size as u32, older: self.newest });
+            self.newest = Id::from_bits(start as u32);
+        }
+        start + size_of::<ChunkHead>()..start + size
+    }
 }
 
 /// A bump allocator over chunks of the method area, which double in size so that small loaders stay small.
@@ -253,19 +296,25 @@ pub struct Arena(Mutex<Chunk>);
 impl Arena {
     /// The address of `size` zeroed bytes.
     pub fn allocate_bytes(&self, size: usize, align: usize) -> u32 {
+        let (mut chunk, needed) = (self.0.lock(), size_of::<ChunkHead>() + size + align);
         if size > LARGEST_CHUNK / 4 {
-            return take_chunk(size + align).next_multiple_of(align) as u32;
+            return chunk.add_piece(needed).start.next_multiple_of(align) as u32;
         }
-        let mut chunk = self.0.lock();
         let mut start = (chunk.top as usize).next_multiple_of(align);
         if start + size >= chunk.end as usize {
-            let grown = (chunk.size as usize * 2).clamp(FIRST_CHUNK, LARGEST_CHUNK).max(size + align);
-            let base = take_chunk(grown);
-            (chunk.end, chunk.size) = ((base + grown) as u32, grown as u32);
-            start = base.next_multiple_of(align);
+            let grown = (chunk.size as usize * 2).clamp(FIRST_CHUNK, LARGEST_CHUNK).max(needed);
+            let piece = chunk.add_piece(grown);
+            (chunk.end, chunk.size) = (piece.end as u32, grown as u32);
+            start = piece.start.next_multiple_of(align);
         }
         chunk.top = (start + size) as u32;
         start as u32
+    }
+
+    /// All the memory that the arena has taken.
+    pub(super) fn chunks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let heads = std::iter::successors(self.0.lock().newest, |head| head.older);
+        heads.map(|head| head.bits() as usize..(head.bits() + head.size) as usize)
     }
 
     pub fn allocate<T>(&self, value: T) -> Id<T> {

@@ -51,6 +51,8 @@ pub struct Class {
     /// The internal name, as in `java/lang/String` and `[I`.
     pub name: Symbol,
     pub loader: LoaderId,
+    /// Whose memory and roots the class uses; see `unload`.
+    pub owner: LoaderId,
     pub package: PackageId,
     pub superclass: Option<ClassId>,
     pub interfaces: Span<ClassId>,
@@ -168,7 +170,7 @@ impl Class {
             (Some(component), Some(wanted)) => component.is_subtype_of(wanted),
             _ => self.all_interfaces.contains(&target) || self.ancestry().any(|class| class == target),
         };
-        self.answers.find_or_add(&self.loader.arena, target.bits(), |_| true, || answer.into());
+        self.answers.find_or_add(&self.owner.arena, target.bits(), |_| true, || answer.into());
         answer
     }
 

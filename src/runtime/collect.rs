@@ -6,8 +6,8 @@ use super::collections::{self, Collection, Moment};
 use super::object::class_of;
 use super::roots::Strength;
 use super::safepoint::Stopped;
-use super::{ClassId, Loader, Obj, Thread, frames, vm};
-use crate::heap::{Collected, Ref, Request, Roots};
+use super::{ClassId, Loader, Obj, Thread, frames, unload, vm};
+use crate::heap::{Collected, Ref, Request, Roots, Watcher};
 use crate::jdk::known;
 
 /// Whether the list of pending references has any.
@@ -24,14 +24,20 @@ impl Roots for Stopped<'_> {
             return vm().roots.visit_young(Strength::Strong, visit);
         }
         vm().core.global_roots[Strength::Strong as usize].visit(visit);
-        Loader::all().for_each(|loader| loader.roots.visit(visit));
+        Loader::all().filter(|loader| !loader.can_be_unloaded()).for_each(|loader| loader.roots.visit(visit));
     }
 
     fn visit_weak(&mut self, young_only: bool, visit: &mut dyn FnMut(&mut Ref)) {
-        match young_only {
-            true => vm().roots.visit_young(Strength::Weak, visit),
-            false => vm().core.global_roots[Strength::Weak as usize].visit(visit),
+        if young_only {
+            return vm().roots.visit_young(Strength::Weak, visit);
         }
+        vm().core.global_roots[Strength::Weak as usize].visit(visit);
+        Loader::all().filter(|loader| loader.can_be_unloaded()).for_each(|loader| loader.roots.visit(visit));
+    }
+
+    fn begin_marking(&mut self, keep_alive: &mut dyn FnMut(Ref)) -> Watcher {
+        unload::begin_marking(self, keep_alive);
+        unload::mark_owners
     }
 }
 
@@ -88,6 +94,7 @@ pub(super) fn collect(world: &mut Stopped, request: Request) -> bool {
     vm.roots.forget_old();
     if was_full {
         vm.strings.forget_dead();
+        unload::sweep(world);
     }
     // SAFETY: nothing moves while the world is stopped, and both ends of the chain are live references.
     if let Some(head) = unsafe { Obj::from_cell(&raw mut pending) } {

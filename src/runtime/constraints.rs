@@ -3,9 +3,11 @@
 //! The loaders that must agree on a name form a set, kept as a tree whose root holds the class once one has loaded it.
 
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
 use super::arena::{Id, Link};
-use super::{Class, ClassId, JResult, LoaderId, Symbol, Thread, Thrown, access};
+use super::unload::Dead;
+use super::{Class, ClassId, JResult, Loader, LoaderId, Symbol, Thread, Thrown, access};
 use crate::classfile::descriptor;
 use crate::jdk::known::errors;
 
@@ -100,6 +102,21 @@ pub(super) fn record(loader: LoaderId, class: ClassId) -> Result<ClassId, Violat
     }
     match loader.constraints.get(class.name).map(|member| root(member).class.set_once(class)) {
         Some(agreed) if agreed != class => Err(Violation(loader, class)),
-        _ => Ok(loader.dictionary.get_or_add(&loader.arena, class.name, || class)),
+        _ => {
+            loader.depend_on(class.owner);
+            Ok(loader.dictionary.get_or_add(&loader.arena, class.name, || class))
+        }
+    }
+}
+
+/// Takes unloaded loaders and classes out of the sets. The first member that lives takes the place of a dead root.
+pub(super) fn forget(dead: &Dead) {
+    let members = Loader::all().flat_map(|loader| loader.constraints.values());
+    let rooted: Vec<_> = members.map(|member| (member, root(member))).collect();
+    let mut heirs = FxHashMap::default();
+    for (member, old_root) in rooted {
+        let new_root = if dead.holds(old_root) { *heirs.entry(old_root).or_insert(member) } else { old_root };
+        member.parent.set((member != new_root).then_some(new_root));
+        new_root.class.set(old_root.class.get().filter(|&class| !dead.holds(class)));
     }
 }

@@ -7,8 +7,10 @@
 
 use std::ptr::slice_from_raw_parts_mut;
 
+use smallvec::SmallVec;
+
 use super::frames::{self, JavaFrame, PhysicalFrame};
-use super::{JResult, Obj, Thread, vm};
+use super::{JResult, LoaderId, Obj, Thread, vm};
 use crate::classfile::BasicType;
 use crate::heap::Ref;
 use crate::interpreter::{Event, Frame};
@@ -145,8 +147,12 @@ impl Thread {
 
         let mut places = std::mem::take(&mut self.mounts.places);
         places.clear();
+        let mut owners = SmallVec::<[LoaderId; 8]>::new();
         let first_lock = HEADER_WORDS as u32 + lengths[0] + lengths[1];
         for frame in frames::frames_above(self, mount.stub_frame) {
+            for owner in frame.owners() {
+                owners.extend((!owners.contains(&owner)).then_some(owner));
+            }
             let (start, index) = match frame {
                 PhysicalFrame::Compiled(_) => (native, HEADER_WORDS),
                 PhysicalFrame::Interpreted(_) => (interpreted, HEADER_WORDS + lengths[0] as usize),
@@ -159,7 +165,7 @@ impl Thread {
 
         let chunk = library::chunk_of(self, mount.continuation)?;
         let words = self.array_in(chunk, &WORDS, BasicType::Long, (first_lock + lengths[2]) as usize)?;
-        let objects = self.array_in(chunk, &OBJECTS, BasicType::Reference, places.len())?;
+        let objects = self.array_in(chunk, &OBJECTS, BasicType::Reference, places.len() + owners.len())?;
         self.array_in(chunk, &PLACES, BasicType::Int, places.len())?.elements_mut(self)[..places.len()]
             .copy_from_slice(&places);
 
@@ -175,7 +181,8 @@ impl Thread {
                 to.copy_from_nonoverlapping(part.start, length as usize);
                 to.add(length as usize)
             });
-            objects.fill_references(places.iter().map(|&place| Ref::from_bits(words[place as usize] as u32)));
+            let in_frames = places.iter().map(|&place| Ref::from_bits(words[place as usize] as u32));
+            objects.fill_references(in_frames.chain(owners.iter().map(|owner| Obj::raw_or_null(owner.object()))));
         }
         library::set_has_frames(chunk, true);
         (self.mounts.places, self.mounts.leaving) = (places, Some(oldest));

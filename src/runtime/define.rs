@@ -12,7 +12,7 @@ use super::constraints::{self, Violation};
 use super::table::Table;
 use super::vtable::{Declaration, Plan};
 use super::{Class, ClassId, Field, JResult, Loader, LoaderId, Method, Obj, PackageId, Symbol, Thread};
-use super::{access, layout, mirror, module, vm};
+use super::{access, layout, mirror, module, unload, vm};
 use crate::classfile::{AccessFlags, BasicType, ClassFile, CpIndex, ParseOptions, mutf8};
 use crate::heap::{HEADER_SIZE, Layout, LayoutKind};
 use crate::jdk::known::{self, errors};
@@ -40,6 +40,8 @@ pub struct Definition<'a> {
 pub struct Hidden {
     pub nest_host: Option<ClassId>,
     pub anonymous_host: Option<ClassId>,
+    /// Whether the class stays for as long as its loader.
+    pub is_strong: bool,
 }
 
 /// Held while a class is entered into its loader.
@@ -103,7 +105,7 @@ fn define_as_given(thread: &mut Thread, definition: &Definition) -> JResult<Clas
     modules::unnamed(thread, loader);
     let package =
         host.map_or_else(|| loader.package(Symbol::intern(module::package_name(name.bytes()))), |h| h.package);
-    let shape = Shape { name, package, flags: file.flags, superclass, interfaces: &interfaces };
+    let mut shape = Shape { name, package, owner: loader, flags: file.flags, superclass, interfaces: &interfaces };
     access::check_supertypes(thread, &shape)?;
     let pool = file.pool();
     let text = |index| Symbol::intern(pool.utf8(index).unwrap_or_default());
@@ -118,8 +120,15 @@ fn define_as_given(thread: &mut Thread, definition: &Definition) -> JResult<Clas
         true => Plan::inherit(superclass, methods.len()),
         false => Plan::new(thread, name, package, superclass, &methods)?,
     };
+    let hidden = definition.hidden.filter(|hidden| !hidden.is_strong && unload::is_allowed());
+    if hidden.is_some() || loader.can_be_unloaded() {
+        unload::make_room(thread);
+    }
+    shape.owner = hidden.map_or(loader, |_| Loader::stand_in());
     let class = build(definition, &file, &shape, fields, &methods, &plan);
-    mirror::create(thread, class, definition.protection_domain)?;
+    let mirrored = mirror::create(thread, class, definition.protection_domain);
+    class.owner.finish(thread, class.mirror_root());
+    mirrored?;
     jit::note_overridden(thread, &plan.overridden());
     let published = publish_named(class).map_err(|violation| violation.throw(thread))?;
     if published == class {
@@ -155,7 +164,7 @@ fn publish_named(class: ClassId) -> Result<ClassId, Violation> {
 /// Lists a class with its loader, unless another thread's class has won its place.
 fn publish(class: ClassId, winner: ClassId) -> ClassId {
     if winner == class {
-        let (_publication, loader) = (PUBLICATION.lock(), class.loader);
+        let (_publication, loader) = (PUBLICATION.lock(), class.owner);
         class.next_in_loader.set(loader.newest_class.get());
         loader.newest_class.set(Some(class));
     }
@@ -166,6 +175,7 @@ fn publish(class: ClassId, winner: ClassId) -> ClassId {
 pub(super) struct Shape<'a> {
     pub name: Symbol,
     pub package: PackageId,
+    pub owner: LoaderId,
     pub flags: AccessFlags,
     pub superclass: Option<ClassId>,
     pub interfaces: &'a [ClassId],
@@ -178,7 +188,7 @@ impl Shape<'_> {
 
     /// A class of this shape without members, to be stored at `id`.
     pub(super) fn bare_class(&self, id: ClassId, layout: Layout) -> Class {
-        let loader = self.package.loader;
+        let (loader, owner) = (self.package.loader, self.owner);
         let mut display = self.superclass.map_or([None; DISPLAY_DEPTH], |superclass| superclass.display);
         let depth = self.superclass.map_or(0, |superclass| superclass.ancestry().take(DISPLAY_DEPTH).count());
         let is_array = matches!(layout.kind, LayoutKind::ReferenceArray);
@@ -187,13 +197,16 @@ impl Shape<'_> {
             display[depth] = Some(id);
             display_offset = (std::mem::offset_of!(Class, display) + depth * size_of::<ClassId>()) as u32;
         }
+        let stands_for_owner = layout.kind == LayoutKind::Mirror
+            || loader.is_boot() && self.name.is(known::CLASS_LOADER.name())
+            || self.superclass.is_some_and(|superclass| superclass.layout.is_watched);
         Class {
-            layout,
+            layout: Layout { is_watched: stands_for_owner || owner.can_be_unloaded(), ..layout },
             display,
-            answers: Table::new(&loader.arena, 1),
+            answers: Table::new(&owner.arena, 1),
             component: None,
             display_offset,
-            mirror: loader.keep(None),
+            mirror: owner.keep(None),
             array_class: Link::new(),
             state: AtomicU8::new(InitState::Initialized as u8),
             basic_type: BasicType::Reference,
@@ -203,9 +216,10 @@ impl Shape<'_> {
             major_version: 0,
             name: self.name,
             loader,
+            owner,
             package: self.package,
             superclass: self.superclass,
-            interfaces: loader.arena.copy(self.interfaces),
+            interfaces: owner.arena.copy(self.interfaces),
             all_interfaces: self.all_interfaces(),
             fields: Span::EMPTY,
             methods: Span::EMPTY,
@@ -236,7 +250,7 @@ impl Shape<'_> {
         let own = self.interfaces.iter().flat_map(|direct| [direct].into_iter().chain(direct.all_interfaces.get()));
         let mut seen = FxHashSet::default();
         let all: Vec<ClassId> = own.chain(inherited.get()).copied().filter(|&class| seen.insert(class)).collect();
-        self.package.loader.arena.copy(&all)
+        self.owner.arena.copy(&all)
     }
 }
 
@@ -248,10 +262,10 @@ fn build(
     methods: &[Declaration],
     plan: &Plan,
 ) -> ClassId {
-    let (loader, hidden) = (definition.loader.get(), definition.hidden.unwrap_or_default());
-    let bytes = loader.cold.copy(definition.bytes);
+    let (owner, hidden) = (shape.owner.get(), definition.hidden.unwrap_or_default());
+    let bytes = owner.cold.copy(definition.bytes);
     let stored = |part| same_part(bytes, definition.bytes, part);
-    if loader.is_boot() {
+    if definition.loader.is_boot() {
         for (name, descriptor) in known::injected_fields(shape.name.bytes()) {
             let (name, descriptor) = (Symbol::intern(name), Symbol::intern(descriptor));
             if fields.iter().all(|field| field.name != name) {
@@ -261,14 +275,14 @@ fn build(
     }
     let placed = PlacedFields::new(shape, &fields);
 
-    loader.arena.allocate_with_tail_from(CLASS_ALIGNMENT, plan.len as usize, |id| {
-        let methods = loader.arena.collect(methods.iter().enumerate().map(|(index, declared)| {
+    owner.arena.allocate_with_tail_from(CLASS_ALIGNMENT, plan.len as usize, |id| {
+        let methods = owner.arena.collect(methods.iter().enumerate().map(|(index, declared)| {
             let mut method = Method::new(id, declared.name, declared.descriptor, declared.flags);
             method.attributes = stored(file.methods[index].attributes.raw());
             method.vtable_index = plan.indices[index];
             method
         }));
-        let fields = loader.arena.collect(fields.iter().enumerate().map(|(index, declared)| Field {
+        let fields = owner.arena.collect(fields.iter().enumerate().map(|(index, declared)| Field {
             class: id,
             name: declared.name,
             descriptor: declared.descriptor,
@@ -287,8 +301,8 @@ fn build(
             fields_end: placed.end,
             vtable_len: plan.len,
             bytes,
-            pool_offsets: loader.cold.copy(&file.pool_offsets),
-            resolved: loader.arena.collect(file.pool_offsets.iter().map(|_| AtomicU32::new(0))),
+            pool_offsets: owner.cold.copy(&file.pool_offsets),
+            resolved: owner.arena.collect(file.pool_offsets.iter().map(|_| AtomicU32::new(0))),
             attributes: stored(file.attributes.raw()),
             anonymous_host: hidden.anonymous_host,
             is_hidden: definition.hidden.is_some(),
@@ -297,6 +311,7 @@ fn build(
             ..shape.bare_class(id, placed.layout)
         };
         class.nest_host.set(hidden.nest_host);
+        hidden.nest_host.or(hidden.anonymous_host).inspect(|host| owner.depend_on(host.owner));
         class.resolved[usize::from(file.this_class.0)].store(id.bits(), std::sync::atomic::Ordering::Relaxed);
         (class, plan.vtable(|index| methods.id(index)))
     })
@@ -356,9 +371,10 @@ impl PlacedFields {
         let layout = Layout {
             kind,
             element_shift: 0,
+            is_watched: false,
             instance_size: if is_mirror { mirror::STATICS_START } else { instance_size },
             ref_count: references.len() as u32,
-            ref_offsets: shape.package.loader.arena.copy(&references).address(),
+            ref_offsets: shape.owner.arena.copy(&references).address(),
         };
         let mut offsets = [instance_offsets.into_iter(), static_offsets.into_iter()];
         let offsets = fields.iter().filter_map(|field| offsets[usize::from(is_static(&field))].next()).collect();
@@ -367,7 +383,7 @@ impl PlacedFields {
 }
 
 fn memberless_layout(kind: LayoutKind, element_shift: u8) -> Layout {
-    Layout { kind, element_shift, instance_size: HEADER_SIZE as u32, ref_count: 0, ref_offsets: 4 }
+    Layout { kind, element_shift, is_watched: false, instance_size: HEADER_SIZE as u32, ref_count: 0, ref_offsets: 4 }
 }
 
 /// The class of arrays of `component`.
@@ -382,13 +398,14 @@ fn define_array_class(thread: &mut Thread, component: ClassId) -> JResult<ClassI
     let shape = Shape {
         name: Symbol::intern([b"[", &component.descriptor()[..]].concat()),
         package: component.package,
+        owner: component.owner,
         flags: component.flags & AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
         superclass: Some(object),
         interfaces: &interfaces,
     };
     let kind = if component.is_primitive() { LayoutKind::PrimitiveArray } else { LayoutKind::ReferenceArray };
     let layout = memberless_layout(kind, component.basic_type.size().trailing_zeros() as u8);
-    let class = component.loader.arena.allocate_with_tail(CLASS_ALIGNMENT, object.vtable(), |id| Class {
+    let class = component.owner.arena.allocate_with_tail(CLASS_ALIGNMENT, object.vtable(), |id| Class {
         component: Some(component),
         element_type: component.basic_type,
         ..shape.bare_class(id, layout)
@@ -401,6 +418,7 @@ pub(super) fn define_primitive(basic_type: BasicType) -> ClassId {
     let shape = Shape {
         name: Symbol::intern(basic_type.java_name()),
         package: Loader::boot().package(Symbol::intern("java/lang")),
+        owner: Loader::boot(),
         flags: AccessFlags::PUBLIC | AccessFlags::FINAL | AccessFlags::ABSTRACT,
         superclass: None,
         interfaces: &[],

@@ -6,7 +6,7 @@
 //! lies between two Java frames that call each other, so a run of them can be moved as a whole.
 
 use super::continuation::Mount;
-use super::{MethodId, Obj, Thread};
+use super::{LoaderId, MethodId, Obj, Thread};
 use crate::heap::Ref;
 use crate::interpreter::{BodyId, Frame, Pc, Register};
 use crate::jit::{self, CompiledFrame, NativeFrame, Scope};
@@ -27,6 +27,16 @@ pub struct PhysicalFrames {
 }
 
 impl PhysicalFrame {
+    /// The owners that must not be unloaded while the frame exists.
+    #[inline]
+    pub(super) fn owners(&self) -> impl Iterator<Item = LoaderId> + use<> {
+        let (own, of_code) = match self {
+            Self::Interpreted(frame) => (Some(frame.body().method.class.owner), &[][..]),
+            Self::Compiled(frame) => (None, frame.code.owners.get()),
+        };
+        own.filter(|owner| owner.can_be_unloaded()).into_iter().chain(of_code.iter().copied())
+    }
+
     #[inline]
     pub(super) fn visit_references(self, visit: &mut dyn FnMut(&mut Ref)) {
         match self {
@@ -108,6 +118,11 @@ impl JavaFrame {
     #[inline]
     pub fn method(self) -> MethodId {
         self.body.method
+    }
+
+    /// Keeps the method loaded for the rest of the scope, for a frame that may leave its stack meanwhile.
+    pub fn hold(&self, thread: &Thread) {
+        self.method().class.owner.hold(thread);
     }
 
     /// The index of the bytecode being executed.

@@ -1,5 +1,7 @@
 //! Class loaders, and finding a class by name through one.
 
+use std::sync::atomic::AtomicU8;
+
 use parking_lot::Mutex;
 
 use super::arena::{Arena, Id, Link};
@@ -7,10 +9,14 @@ use super::constraints::{self, Constraint};
 use super::roots::{RootPool, Strength};
 use super::symbol::Text;
 use super::table::Map;
+use super::unload::{self, Life};
 use super::{Class, ClassId, JResult, Module, Obj, Package, PackageId, Root, Symbol, Thread, array_class, vm};
 use crate::classfile::{BasicType, descriptor};
 use crate::jdk::known::{self, errors};
 use crate::jdk::loaders;
+
+/// Held while the list of loaders grows.
+static CREATION: Mutex<()> = Mutex::new(());
 
 pub type LoaderId = Id<Loader>;
 
@@ -21,22 +27,23 @@ pub struct Loader {
     /// Class files and other data that execution seldom touches.
     pub cold: Arena,
     pub roots: RootPool,
-    /// The `ClassLoader`; the bootstrap loader has none.
-    object: Option<Root>,
+    /// The `ClassLoader`, or a stand-in's mirror; the bootstrap loader has none.
+    pub(super) object: Option<Root>,
     /// The classes that this loader has defined or been asked for.
     pub(super) dictionary: Map<Text, Class>,
     pub(super) constraints: Map<Text, Constraint>,
     pub packages: Map<Text, Package>,
     pub unnamed_module: Link<Module>,
     pub(super) newest_class: Link<Class>,
-    older_loader: Option<LoaderId>,
+    pub(super) life: AtomicU8,
+    older_loader: Link<Loader>,
 }
 
 impl Loader {
-    pub(super) fn create(object: Option<Obj>, older_loader: Option<LoaderId>) -> LoaderId {
+    pub(super) fn create(object: Option<Obj>, life: Life) -> LoaderId {
         let (arena, roots) = (Arena::default(), RootPool::new(Strength::Strong));
         let loader = Self {
-            object: object.map(|object| roots.add(&arena, Some(object))),
+            object: (object.is_some() || life == Life::Unfinished).then(|| roots.add(&arena, object)),
             dictionary: Map::new(&arena),
             constraints: Map::new(&arena),
             packages: Map::new(&arena),
@@ -45,7 +52,8 @@ impl Loader {
             roots,
             unnamed_module: Link::new(),
             newest_class: Link::new(),
-            older_loader,
+            life: life.cell(),
+            older_loader: Link::new(),
         };
         Arena::allocate_owner(loader, |loader| &loader.arena)
     }
@@ -56,21 +64,50 @@ impl Loader {
 
     /// The loader behind a `ClassLoader`, where null stands for the bootstrap loader.
     pub fn of(object: Option<Obj>) -> LoaderId {
-        static CREATION: Mutex<()> = Mutex::new(());
         let Some(object) = object else { return Self::boot() };
         known::LOADER_DATA.get(object).unwrap_or_else(|| {
             let _creation = CREATION.lock();
             known::LOADER_DATA.get(object).unwrap_or_else(|| {
-                let loader = Self::create(Some(object), Self::all().next());
-                vm().core.newest_loader.set(Some(loader));
+                let loader = Self::enlist(
+                    Some(object),
+                    if loaders::is_built_in(object) || !unload::is_allowed() { Life::Permanent } else { Life::Marked },
+                );
                 known::LOADER_DATA.set(object, Some(loader));
                 loader
             })
         })
     }
 
+    /// An owner for one hidden class.
+    pub(super) fn stand_in() -> LoaderId {
+        let _creation = CREATION.lock();
+        Self::enlist(None, Life::Unfinished)
+    }
+
+    fn enlist(object: Option<Obj>, life: Life) -> LoaderId {
+        let loader = Self::create(object, life);
+        loader.older_loader.set(Self::all().next());
+        vm().core.newest_loader.set(Some(loader));
+        loader
+    }
+
+    /// Takes loaders off the list, while the world is stopped.
+    pub(super) fn remove_all(is_dead: impl Fn(LoaderId) -> bool) -> Vec<LoaderId> {
+        let (mut removed, mut link) = (Vec::new(), &vm().core.get().newest_loader);
+        while let Some(loader) = link.get() {
+            if is_dead(loader) {
+                link.set(loader.older_loader.get());
+                removed.push(loader);
+            } else {
+                link = &loader.get().older_loader;
+            }
+        }
+        removed
+    }
+
+    /// All loaders and stand-ins, until the next safepoint.
     pub fn all() -> impl Iterator<Item = LoaderId> {
-        std::iter::successors(vm().core.newest_loader.get().or(Some(Self::boot())), |loader| loader.older_loader)
+        std::iter::successors(vm().core.newest_loader.get().or(Some(Self::boot())), |loader| loader.older_loader.get())
     }
 
     pub fn is_boot(&self) -> bool {
@@ -81,7 +118,7 @@ impl Loader {
         self.object?.object()
     }
 
-    /// The classes that this loader has defined, newest first.
+    /// The classes that this loader owns, newest first.
     pub fn classes(&self) -> impl Iterator<Item = ClassId> + use<> {
         std::iter::successors(self.newest_class.get(), |class| class.next_in_loader.get())
     }

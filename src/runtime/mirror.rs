@@ -23,7 +23,7 @@ pub(super) fn create(thread: &mut Thread, class: ClassId, protection_domain: Opt
         let mirror = thread.allocate_sized(mirror_class, size as usize, (MIRROR_SIZE_OFFSET, size))?;
         mirror.set(MIRROR_STATIC_REFS_OFFSET as u32, references as u32);
         mirror.set(CLASS_OFFSET, class.bits());
-        class.loader.roots.set(class.mirror, Some(mirror));
+        class.owner.roots.set(class.mirror, Some(mirror));
         mirrors::fill(thread, class, protection_domain);
         Ok(())
     })

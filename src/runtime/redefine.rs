@@ -11,6 +11,7 @@ use super::class::CLASS_ALIGNMENT;
 use super::define::{self, Shape};
 use super::{Class, ClassId, JResult, Method, MethodId, Symbol, Thread, link};
 use crate::classfile::{AccessFlags, Attributes, ClassFile, ConstantPool, CpIndex, Member};
+use crate::interpreter::BodyId;
 use crate::jdk::known::errors;
 use crate::jit;
 
@@ -26,6 +27,12 @@ impl Class {
         self.latest_version.get().unwrap_or(self.id())
     }
 
+    /// All bodies of the class's methods. Each version leads to the one before it, and keeps the bodies that it replaced.
+    pub fn bodies(&self) -> impl Iterator<Item = BodyId> + use<> {
+        let versions = std::iter::successors(Some(self.id()), |class| class.latest_version.get());
+        versions.flat_map(|class| class.methods.get()).filter_map(|method| method.body.get())
+    }
+
     pub fn is_modifiable(&self) -> bool {
         !self.bytes.is_empty() && !self.is_hidden
     }
@@ -37,8 +44,7 @@ impl Class {
     }
 
     pub fn set_base_bytes(&self, bytes: &[u8]) {
-        self.base_bytes
-            .set((bytes != self.bytes.get()).then(|| self.loader.cold.allocate(self.loader.cold.copy(bytes))));
+        self.base_bytes.set((bytes != self.bytes.get()).then(|| self.owner.cold.allocate(self.owner.cold.copy(bytes))));
     }
 }
 
@@ -63,22 +69,23 @@ pub fn new_version(thread: &mut Thread, class: ClassId, bytes: &[u8]) -> JResult
     })?;
     link::verify(thread, class, bytes)?;
 
-    let (loader, package, superclass) = (class.loader.get(), class.package, class.superclass);
-    let stored = loader.cold.copy(bytes);
-    let shape = Shape { name: class.name, package, flags: class.flags, superclass, interfaces: &[] };
-    let version = loader.arena.allocate_with_tail::<Class, u8>(CLASS_ALIGNMENT, &[], |id| Class {
+    let (owner, package, superclass) = (class.owner.get(), class.package, class.superclass);
+    let stored = owner.cold.copy(bytes);
+    let shape =
+        Shape { name: class.name, package, owner: class.owner, flags: class.flags, superclass, interfaces: &[] };
+    let version = owner.arena.allocate_with_tail::<Class, u8>(CLASS_ALIGNMENT, &[], |id| Class {
         mirror: class.mirror,
         original: Some(class),
         major_version: file.major,
-        methods: loader.arena.collect(class.methods.iter().zip(members).map(|(method, member)| {
+        methods: owner.arena.collect(class.methods.iter().zip(members).map(|(method, member)| {
             let mut method = Method::new(id, method.name, method.descriptor, member.flags);
             method.attributes = define::same_part(stored, bytes, member.attributes.raw());
             method
         })),
         vtable_len: 0,
         bytes: stored,
-        pool_offsets: loader.cold.copy(&file.pool_offsets),
-        resolved: loader.arena.collect(file.pool_offsets.iter().map(|_| AtomicU32::new(0))),
+        pool_offsets: owner.cold.copy(&file.pool_offsets),
+        resolved: owner.arena.collect(file.pool_offsets.iter().map(|_| AtomicU32::new(0))),
         attributes: define::same_part(stored, bytes, file.attributes.raw()),
         fields: Span::EMPTY,
         ..shape.bare_class(id, class.layout)
@@ -139,8 +146,12 @@ pub fn install(thread: &mut Thread, versions: &[ClassId]) {
     thread.stop_world(|world| {
         for &version in versions {
             let class = version.identity();
+            version.latest_version.set(class.latest_version.get());
             class.latest_version.set(Some(version));
-            class.methods.iter().filter(|method| !method.is_native()).for_each(|method| method.body.set(None));
+            for (method, keeper) in class.methods.iter().zip(version.methods.get()).filter(|(it, _)| !it.is_native()) {
+                keeper.body.set(method.body.get());
+                method.body.set(None);
+            }
         }
         let classes: rustc_hash::FxHashSet<ClassId> = versions.iter().map(|version| version.identity()).collect();
         jit::note_redefined(world, |method| classes.contains(&method.class));

@@ -35,12 +35,16 @@ pub fn failing_for_good<T>(
     thread.scope(|thread| {
         attempt(thread).map_err(|thrown| match thread.catch(thrown, &errors::LINKAGE) {
             Ok(error) => {
-                FAILURES.lock().get_or_insert_default().insert(place, class.loader.keep(Some(error)));
+                FAILURES.lock().get_or_insert_default().insert(place, class.owner.keep(Some(error)));
                 thread.raise(error)
             }
             Err(other) => other,
         })
     })
+}
+
+pub(super) fn forget_failures(dead: &super::unload::Dead) {
+    FAILURES.lock().iter_mut().for_each(|failures| failures.retain(|&place, _| !dead.holds_address(place)));
 }
 
 /// The stored result for a constant, whose tag decides `T`.
@@ -254,7 +258,7 @@ pub fn for_call(
 /// Makes a `String` constant stand for another object, as `Unsafe.defineAnonymousClass` may ask.
 pub fn patch_string(class: ClassId, index: CpIndex, object: Obj) {
     if let Some(Constant::String(_)) = class.pool().get(index) {
-        class.resolved[usize::from(index.0)].store(class.loader.keep(Some(object)).bits(), Ordering::Release);
+        class.resolved[usize::from(index.0)].store(class.owner.keep(Some(object)).bits(), Ordering::Release);
     }
 }
 
@@ -282,7 +286,7 @@ pub fn object(thread: &mut Thread, accessor: ClassId, index: CpIndex) -> JResult
             }
             _ => invoke::dynamic_constant(thread, accessor, index)?,
         };
-        Ok(accessor.loader.keep(object))
+        Ok(accessor.owner.keep(object))
     })
 }
 

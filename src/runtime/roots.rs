@@ -36,6 +36,10 @@ impl RootCell {
         unsafe { *self.0.get() }
     }
 
+    pub fn clear(&self) {
+        self.store(Ref::NULL);
+    }
+
     fn store(&self, value: Ref) {
         // SAFETY: see `Sync` above.
         unsafe { *self.0.get() = value };

@@ -64,7 +64,7 @@ impl Class {
         if selected.is_abstract() {
             return Err(SelectionError::Abstract);
         }
-        self.answers.find_or_add(&self.loader.arena, resolved.bits(), |_| true, || selected.bits());
+        self.answers.find_or_add(&self.owner.arena, resolved.bits(), |_| true, || selected.bits());
         Ok(selected)
     }
 

@@ -1,6 +1,7 @@
 //! The method area's hash table: 32-bit keys and values, read without a lock, by compiled code too.
 //!
-//! Entries are never removed or changed. Probing is linear, and at least half of the slots are empty.
+//! Entries are never changed, and are removed only while the world is stopped.
+//! Probing is linear, and at least half of the slots are empty.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
@@ -112,6 +113,19 @@ impl Table {
         let value = make();
         slots.add(u64::from(value) << 32 | u64::from(key));
         value
+    }
+
+    /// Removes the entries whose keys and values are not wanted. No other thread may be using the table.
+    pub(super) fn retain(&self, is_wanted: impl Fn(u32, u32) -> bool) {
+        let Some(slots) = self.slots.get() else { return };
+        let entries = || slots.all().iter().map(|slot| slot.load(Ordering::Relaxed)).filter(|&entry| entry != 0);
+        let is_wanted = |entry: &u64| is_wanted(*entry as u32, (entry >> 32) as u32);
+        if !entries().all(|entry| is_wanted(&entry)) {
+            let kept: Vec<u64> = entries().filter(is_wanted).collect();
+            slots.all().iter().for_each(|slot| slot.store(0, Ordering::Relaxed));
+            slots.used.store(0, Ordering::Relaxed);
+            kept.into_iter().for_each(|entry| slots.add(entry));
+        }
     }
 
     pub fn values(&self) -> impl Iterator<Item = u32> + use<> {

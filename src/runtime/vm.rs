@@ -3,8 +3,8 @@
 use std::fmt::Arguments;
 use std::io::{self, Write};
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI64, AtomicU64};
 use std::time::Instant;
 
 use thiserror::Error;
@@ -17,6 +17,7 @@ use super::snapshot::{self, Snapshot, Unfit};
 use super::strings::InternTable;
 use super::symbol::SymbolTable;
 use super::table::Table;
+use super::unload::Life;
 use super::{Class, ClassId, JResult, Loader, LoaderId, Root, Thread, collections, define, mirror};
 use crate::classfile::BasicType;
 use crate::classpath::Classpath;
@@ -65,6 +66,7 @@ pub struct Core {
     pub(super) pending_references: Root,
     /// The library counts thread ids here, by this address.
     pub next_thread_id: AtomicI64,
+    pub unloaded_classes: AtomicU64,
     /// The strings that were interned when the VM was saved: from their hashes to weak roots.
     pub(super) saved_strings: Table,
     pub leaf_cells: LeafCells,
@@ -76,13 +78,14 @@ impl Core {
         let root = || global_roots[Strength::Strong as usize].add(&arena, None);
         let core = Core {
             symbols: SymbolTable::new(),
-            boot_loader: Loader::create(None, None),
+            boot_loader: Loader::create(None, Life::Permanent),
             newest_loader: Link::new(),
             polymorphic_methods: Table::new(&arena, 1),
             primitive_classes: Default::default(),
             spares: Spares { out_of_memory: root(), stack_overflow: root() },
             pending_references: root(),
             next_thread_id: AtomicI64::new(0),
+            unloaded_classes: AtomicU64::new(0),
             saved_strings: Table::new(&arena, 1),
             leaf_cells: LeafCells::default(),
             global_roots,

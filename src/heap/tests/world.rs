@@ -74,7 +74,14 @@ static LAYOUTS: LazyLock<Mapping> = LazyLock::new(|| {
         let (kind, element_shift, instance_size, fields) = class.describe();
         let address = memory.start() + 256 * class as usize;
         let ref_offsets = (address + size_of::<Layout>()) as u32;
-        let layout = Layout { kind, element_shift, ref_count: fields.len() as u32, instance_size, ref_offsets };
+        let layout = Layout {
+            kind,
+            element_shift,
+            is_watched: false,
+            ref_count: fields.len() as u32,
+            instance_size,
+            ref_offsets,
+        };
         // SAFETY: the layout and its offsets fit in the class's 256 bytes of the mapping.
         unsafe {
             (address as *mut Layout).write(layout);

@@ -364,7 +364,7 @@ impl Translator {
             self.emit(Word::new(Op::Throw, self.first_temporary, 0, 0), Kind::Void);
         }
 
-        let arena = &self.method.class.loader.arena;
+        let arena = &self.method.class.owner.arena;
         arena.allocate(Body {
             words: arena.collect(self.words.iter().map(|&word| AtomicU64::new(word))),
             frame_bytes: self.register_count * 8 + HEADER_BYTES as u32,

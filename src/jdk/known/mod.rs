@@ -78,7 +78,7 @@ pub fn injected_fields(class: &[u8]) -> &'static [(&'static str, &'static str)] 
         ],
         b"java/lang/VirtualThread" => &[("vmBlockedOn", ANY), ("vmQueueEntry", "I"), ("vmIsInWait", "Z")],
         b"jdk/internal/vm/StackChunk" => &[("vmWords", ANY), ("vmPlaces", ANY), ("vmObjects", ANY)],
-        b"java/lang/Throwable" => &[("vmOriginIsHidden", "Z")],
+        b"java/lang/Throwable" => &[("vmOriginIsHidden", "Z"), ("vmOwners", ANY)],
         b"java/lang/invoke/MemberName" => &[("vmMethod", "I"), ("vmField", "I")],
         b"java/lang/invoke/ResolvedMethodName" => &[("vmMethod", "I")],
         _ => &[],

@@ -28,7 +28,7 @@ use super::ir::{
 use crate::classfile::BasicType;
 use crate::interpreter::instruction::Instruction;
 use crate::interpreter::{BodyId, Pc, Register, flow};
-use crate::runtime::{ClassId, Root, Thread};
+use crate::runtime::{ClassId, LoaderId, Root, Thread};
 use facts::{Facts, Memory, Version};
 use outline::Outline;
 use paths::{Edge, Path};
@@ -89,7 +89,8 @@ struct Builder<'t> {
     /// The state before the current instruction, once something has needed it.
     state: Option<StateId>,
     outlines: FxHashMap<BodyId, Rc<Outline>>,
-    objects: Vec<Value>,
+    /// The constant objects, each with the owner that keeps it.
+    objects: Vec<(Value, LoaderId)>,
     /// The constant arrays whose elements do not change once they are set.
     stable_arrays: FxHashSet<Value>,
     dominators: Dominators,

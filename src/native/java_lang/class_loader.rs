@@ -13,6 +13,7 @@ use crate::runtime::{
 /// The flags of `Lookup`'s class definitions.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 
 // The loader is the receiver on JDK 8 and the first parameter later, so it is the first argument in both.
 natives! {
@@ -141,7 +142,8 @@ fn define_for_lookup(
 ) -> JResult<ClassId> {
     let bytes = copy_bytes(thread, array, start, length)?;
     let nest_host = (flags & NESTMATE != 0).then(|| crate::runtime::access::nest_host(thread, lookup));
-    let hidden = (flags & HIDDEN != 0).then_some(Hidden { nest_host, anonymous_host: None });
+    let hidden =
+        (flags & HIDDEN != 0).then_some(Hidden { nest_host, anonymous_host: None, is_strong: flags & STRONG != 0 });
     let class = Request { loader, name, domain, source: lookup.to_string() }.define(thread, &bytes, hidden)?;
     mirrors::CLASS_DATA.set(class.mirror(), data);
     if initialize { class.initialize(thread) } else { class.link(thread) }.map(|()| class)
@@ -152,7 +154,7 @@ fn define_anonymous(thread: &mut Thread, _: Obj, host: ClassId, data: Obj, patch
     let bytes = data.elements::<u8>(thread).to_vec();
     let domain = mirrors::PROTECTION_DOMAIN.get(thread, host.mirror());
     let request = Request { loader: host.loader.object(), name: None, domain, source: host.to_string() };
-    let class = request.define(thread, &bytes, Some(Hidden { nest_host: None, anonymous_host: Some(host) }))?;
+    let class = request.define(thread, &bytes, Some(Hidden { anonymous_host: Some(host), ..Hidden::default() }))?;
     let Some(patches) = patches else { return Ok(class) };
     for index in 0..patches.length().min(class.pool().len()) {
         let (Some(patch), index) = (patches.element(thread, index), CpIndex(index as u16)) else { continue };

@@ -73,7 +73,7 @@ fn all_threads(thread: &mut Thread) -> JResult<Obj> {
 
 /// The frames of some threads at one moment, for those that are on a stack.
 fn stacks(thread: &mut Thread, java_threads: &[Obj]) -> Vec<Option<Vec<JavaFrame>>> {
-    thread.stop_world(|world| {
+    let stacks: Vec<Option<Vec<JavaFrame>>> = thread.stop_world(|world| {
         let named = world.threads().map(|thread| &*thread).flat_map(|it| [(it.object, it), (it.platform_object(), it)]);
         let stopped: FxHashMap<Ref, &Thread> = named.collect();
         let frames = |wanted: Ref| match stopped.get(&wanted)? {
@@ -81,7 +81,9 @@ fn stacks(thread: &mut Thread, java_threads: &[Obj]) -> Vec<Option<Vec<JavaFrame
             thread => Some(traces::shown(java_frames(thread)).collect()),
         };
         java_threads.iter().map(|wanted| frames(wanted.raw())).collect()
-    })
+    });
+    stacks.iter().flatten().flatten().for_each(|frame| frame.hold(thread));
+    stacks
 }
 
 fn dump_threads(thread: &mut Thread, array: Obj) -> JResult<Obj> {

@@ -17,9 +17,10 @@ natives! {
         "getVerboseGC" "()Z" => |_: &mut Thread| collections::IS_VERBOSE.load(Relaxed);
         "getTotalCompileTime" "()J" => |_: &mut Thread| jit::time_compiling().as_millis() as i64;
         "getVerboseClass" "()Z" => |_: &mut Thread| loaders::IS_VERBOSE.load(Relaxed);
-        "getTotalClassCount" "()J" => |_: &mut Thread| Loader::all().flat_map(|it| it.classes()).count() as i64;
+        "getTotalClassCount" "()J" =>
+            |thread: &mut Thread| Loader::all().flat_map(|it| it.classes()).count() as i64 + unloaded_classes(thread);
         // Classes stay loaded.
-        "getUnloadedClassCount" "()J" => |_: &mut Thread| 0i64;
+        "getUnloadedClassCount" "()J" => unloaded_classes;
         "getVmArguments0" "()[Ljava/lang/String;" => arguments;
         "getProcessId" "()I" => |_: &mut Thread| std::process::id() as i32;
         "getAvailableProcessors" "()I" => |_: &mut Thread| vm().options.processors() as i32;
@@ -45,4 +46,8 @@ fn arguments(thread: &mut Thread) -> JResult<Obj> {
 fn start_time(_: &mut Thread) -> i64 {
     static START: OnceLock<i64> = OnceLock::new();
     *START.get_or_init(|| clock::since_epoch().saturating_sub(vm().started.elapsed()).as_millis() as i64)
+}
+
+fn unloaded_classes(_: &mut Thread) -> i64 {
+    vm().core.unloaded_classes.load(std::sync::atomic::Ordering::Relaxed) as i64
 }
