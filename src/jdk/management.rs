@@ -22,6 +22,7 @@ known_classes! {
 
 known_fields! {
     POOL_IS_HEAP: bool = POOL."isHeap";
+    USED: i64 = USAGE."used";
     PARK_BLOCKER: Obj = THREAD."parkBlocker";
     SYNCHRONIZER_OWNER: Obj = SYNCHRONIZER."exclusiveOwnerThread";
 }
@@ -60,13 +61,9 @@ fn new_usage(thread: &mut Thread, initial: i64, used: u64, committed: u64, max: 
     thread.construct(class, "(JJJJ)V", &[initial, used as i64, committed.max(used) as i64, max].map(Value::from))
 }
 
-pub fn heap_usage(thread: &mut Thread, Moment { used, committed, .. }: Moment) -> JResult<Obj> {
+fn heap_usage(thread: &mut Thread, Moment { used, committed, .. }: Moment) -> JResult<Obj> {
     let (initial, max) = (vm().options.flags.initial_heap, vm().heap.max_bytes());
     new_usage(thread, initial as i64, used.min(max), committed.min(max), max as i64)
-}
-
-pub fn method_area_usage(thread: &mut Thread) -> JResult<Obj> {
-    new_usage(thread, UNDEFINED, arena::used_bytes(), arena::used_bytes(), UNDEFINED)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -87,12 +84,21 @@ impl Area {
         if is_heap { Area::Heap } else { Area::Methods }
     }
 
+    /// Only the heap's usage is known for a moment in the past.
+    pub fn usage(self, thread: &mut Thread, moment: Moment) -> JResult<Obj> {
+        match self {
+            Area::Heap => heap_usage(thread, moment),
+            Area::Methods => new_usage(thread, UNDEFINED, arena::used_bytes(), arena::used_bytes(), UNDEFINED),
+        }
+    }
+
     pub fn pool(self, thread: &mut Thread) -> JResult<Obj> {
         static POOLS: [OnceLock<Root>; 2] = [const { OnceLock::new() }; 2];
         once(thread, &POOLS[self as usize], |thread| {
-            let (name, threshold) = if self == Area::Heap { ("Heap", 0) } else { ("Method Area", UNDEFINED) };
+            let (name, collection_threshold) =
+                if self == Area::Heap { ("Heap", 0) } else { ("Method Area", UNDEFINED) };
             let (class, name) = (POOL.load(thread)?, strings::from_str(thread, name)?);
-            let arguments = [name.into(), (self == Area::Heap).into(), threshold.into(), threshold.into()];
+            let arguments = [name.into(), (self == Area::Heap).into(), 0i64.into(), collection_threshold.into()];
             thread.construct(class, "(Ljava/lang/String;ZJJ)V", &arguments)
         })
     }

@@ -1,9 +1,9 @@
-//! Telling the management beans of collections, and of the heap's thresholds, which are tested at each collection.
+//! Telling the management beans of collections, and of the pools' thresholds, which are tested at each collection.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::known::{KnownField, OBJECT, known_classes, known_fields, known_methods};
-use super::management::{self, Area, COLLECTOR_NAME, POOL, USAGE};
+use super::management::{Area, COLLECTOR_NAME, POOL, USAGE, USED};
 use super::threads;
 use crate::os::clock;
 use crate::runtime::collections::{self, Collection, Moment};
@@ -49,10 +49,10 @@ pub fn start(thread: &mut Thread) -> JResult<()> {
 
 fn announce(thread: &mut Thread, collection: Collection) -> JResult<()> {
     let Collection { before, after, .. } = collection;
-    for moment in [before, after] {
-        test_threshold(thread, &USAGE_SENSOR, &USAGE_THRESHOLD, moment, false)?;
+    for (area, moment) in [(Area::Heap, before), (Area::Heap, after), (Area::Methods, after)] {
+        test_threshold(thread, area, &USAGE_SENSOR, &USAGE_THRESHOLD, moment, false)?;
     }
-    test_threshold(thread, &COLLECTION_SENSOR, &COLLECTION_THRESHOLD, after, true)?;
+    test_threshold(thread, Area::Heap, &COLLECTION_SENSOR, &COLLECTION_THRESHOLD, after, true)?;
     let collector = Area::Heap.manager(thread)?;
     if HAS_LISTENERS.call(thread, &[collector.into()])?.int() == 0 {
         return Ok(());
@@ -73,18 +73,16 @@ fn announce(thread: &mut Thread, collection: Collection) -> JResult<()> {
 /// A sensor counts each time that usage rises to its threshold, or if it `repeats`, each time that usage is there.
 fn test_threshold(
     thread: &mut Thread,
+    area: Area,
     sensor: &KnownField<Obj>,
     threshold: &KnownField<i64>,
     moment: Moment,
     repeats: bool,
 ) -> JResult<()> {
-    let pool = Area::Heap.pool(thread)?;
+    let (pool, usage) = (area.pool(thread)?, area.usage(thread, moment)?);
     let sensor = thread.non_null(sensor.get(thread, pool))?;
-    match ((1..=moment.used as i64).contains(&threshold.get(pool)), IS_ON.get(sensor)) {
-        (true, is_on) if repeats || !is_on => {
-            let usage = management::heap_usage(thread, moment)?;
-            TRIGGER.call(thread, &[sensor.into(), 1.into(), usage.into()]).map(drop)
-        }
+    match ((1..=USED.get(usage)).contains(&threshold.get(pool)), IS_ON.get(sensor)) {
+        (true, is_on) if repeats || !is_on => TRIGGER.call(thread, &[sensor.into(), 1.into(), usage.into()]).map(drop),
         (false, true) => CLEAR.call(thread, &[sensor.into()]).map(drop),
         _ => Ok(()),
     }
@@ -97,10 +95,7 @@ pub fn new_info(thread: &mut Thread, builder: Value, collection: Collection) -> 
     let mut arguments = vec![builder];
     arguments.extend([number as i64, before.time.as_millis() as i64, after.time.as_millis() as i64].map(Value::Long));
     for moment in [before, after] {
-        let usages = thread.new_object_array(usage, Area::ALL, |thread, area| match area {
-            Area::Heap => management::heap_usage(thread, moment).map(Some),
-            Area::Methods => management::method_area_usage(thread).map(Some),
-        });
+        let usages = thread.new_object_array(usage, Area::ALL, |thread, area| area.usage(thread, moment).map(Some));
         arguments.push(usages?.into());
     }
     arguments.push(thread.new_array_of(object, 0)?.into());

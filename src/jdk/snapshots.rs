@@ -29,6 +29,25 @@ pub struct Snapshot {
     pub waits: Tally,
 }
 
+impl Snapshot {
+    fn starting(thread: &Thread, java_thread: Obj) -> Snapshot {
+        let (frames, monitors, synchronizers, awaited, owner, awaits_monitor, blockings, waits) = Default::default();
+        let status = threads::status_bits(thread, java_thread);
+        Snapshot {
+            java_thread,
+            status,
+            frames,
+            monitors,
+            synchronizers,
+            awaited,
+            owner,
+            awaits_monitor,
+            blockings,
+            waits,
+        }
+    }
+}
+
 /// How much a snapshot holds. A negative depth means every frame.
 #[derive(Clone, Copy, Default)]
 pub struct Detail {
@@ -80,7 +99,11 @@ pub fn take(thread: &mut Thread, detail: Detail) -> BTreeMap<i64, Snapshot> {
             };
             Some((THREAD_ID.get(java_thread), snapshot))
         };
-        stopped.iter().filter_map(snapshot).collect()
+        // A thread that has only just been started has no stack yet.
+        let starting = threads::all_alive(own).into_iter().map(|it| (THREAD_ID.get(it), Snapshot::starting(own, it)));
+        let mut all: BTreeMap<_, _> = starting.collect();
+        all.extend(stopped.iter().filter_map(snapshot));
+        all
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use crate::jdk::known::KnownClass;
-use crate::jdk::management::{Area, MANAGER_BEAN, POOL_BEAN, heap_usage, method_area_usage};
+use crate::jdk::management::{Area, MANAGER_BEAN, POOL_BEAN};
 use crate::jdk::notifications;
 use crate::native::{natives, nothing};
 use crate::runtime::collections::{self, IS_VERBOSE, Moment};
@@ -58,17 +58,11 @@ fn beans(thread: &mut Thread, class: &KnownClass, areas: &[Area], bean: Bean) ->
 }
 
 fn usage(thread: &mut Thread, area: Area) -> JResult<Obj> {
-    match area {
-        Area::Heap => heap_usage(thread, Moment::now()),
-        Area::Methods => method_area_usage(thread),
-    }
+    area.usage(thread, Moment::now())
 }
 
 fn peak_usage(thread: &mut Thread, this: Obj) -> JResult<Obj> {
-    match Area::of(this) {
-        Area::Heap => heap_usage(thread, Moment { used: vm().heap.peak_bytes(), ..Moment::now() }),
-        Area::Methods => method_area_usage(thread),
-    }
+    Area::of(this).usage(thread, Moment { used: vm().heap.peak_bytes(), ..Moment::now() })
 }
 
 fn reset_peak(_: &mut Thread, this: Obj) {
@@ -79,7 +73,7 @@ fn reset_peak(_: &mut Thread, this: Obj) {
 
 fn usage_after_collection(thread: &mut Thread, this: Obj) -> JResult<Option<Obj>> {
     let moment = collections::last().map_or(Moment { used: 0, ..Moment::now() }, |collection| collection.after);
-    (Area::of(this) == Area::Heap).then(|| heap_usage(thread, moment)).transpose()
+    (Area::of(this) == Area::Heap).then(|| Area::Heap.usage(thread, moment)).transpose()
 }
 
 fn last_info(thread: &mut Thread, builder: Value) -> JResult<Option<Obj>> {

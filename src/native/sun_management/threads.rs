@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rustc_hash::FxHashMap;
 
 use crate::classfile::BasicType;
-use crate::jdk::known::{KnownClass, OBJECT, THREAD};
+use crate::jdk::known::{KnownClass, OBJECT, THREAD, THREAD_SUSPENDED};
 use crate::jdk::management::{self, THREAD_INFO, UNDEFINED};
 use crate::jdk::snapshots::{self, Detail, Snapshot};
 use crate::jdk::{threads, traces};
@@ -49,6 +49,8 @@ static SHOWS_ALLOCATION: AtomicBool = AtomicBool::new(true);
 
 /// The id that stands for the calling thread.
 const CURRENT: i64 = 0;
+/// A flag in the state of a `ThreadInfo`.
+const SUSPENDED: i32 = 1 << 20;
 
 fn array(thread: &mut Thread, component: &KnownClass, elements: Vec<Obj>) -> JResult<Obj> {
     let component = component.load(thread)?;
@@ -77,8 +79,10 @@ fn measure(thread: &mut Thread, ids: &[i64], gauge: Gauge) -> Vec<i64> {
     if matches!(*ids, [id] if id == CURRENT || Some(id) == id_of(thread)) {
         return vec![gauge(thread)];
     }
-    let values: FxHashMap<i64, i64> =
-        thread.stop_world(|world| world.threads().filter_map(|other| Some((id_of(other)?, gauge(other)))).collect());
+    // A thread that has only just been started has used nothing.
+    let mut values: FxHashMap<i64, i64> =
+        threads::all_alive(thread).into_iter().map(|it| (threads::ID.get(it), 0)).collect();
+    thread.stop_world(|world| values.extend(world.threads().filter_map(|other| Some((id_of(other)?, gauge(other))))));
     ids.iter().map(|id| values.get(id).copied().unwrap_or(UNDEFINED)).collect()
 }
 
@@ -114,6 +118,7 @@ fn new_info(thread: &mut Thread, snapshot: Snapshot) -> JResult<Obj> {
     let tallies = [blockings.count, millis(blockings), waits.count, millis(waits)].map(Value::Long);
     let (monitors, synchronizers) = (array(thread, &OBJECT, monitors)?, array(thread, &OBJECT, synchronizers)?);
     let class = THREAD_INFO.load(thread)?;
+    let status = if THREAD_SUSPENDED.get(java_thread) { status | SUSPENDED } else { status };
     let state = [java_thread.into(), status.into(), awaited.into(), owner.into()];
     let held = [traces::new_elements(thread, frames)?.into(), monitors.into(), depths.into(), synchronizers.into()];
     thread.construct(class, management::THREAD_INFO_CONSTRUCTOR, &[state, tallies, held].concat())
