@@ -22,6 +22,7 @@ pub fn start_dispatcher(thread: &mut Thread) -> JResult<()> {
         signals::catch_quit();
     }
     threads::start_service(thread, "Signal Dispatcher", move |thread| {
+        signals::unblock();
         loop {
             let signal = thread.blocking(signals::next_caught);
             let handled = thread.scope(|thread| match signal {

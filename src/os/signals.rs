@@ -54,6 +54,17 @@ pub fn catch_quit() {
     install(QUIT, catch as *const () as usize);
 }
 
+/// Lets the calling thread take `SIGQUIT` and the signals that end a process. HotSpot's children start with some blocked.
+pub fn unblock() {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: the set is emptied before it is used.
+    unsafe {
+        libc::sigemptyset(set.as_mut_ptr());
+        TERMINATING.iter().chain(&[QUIT]).for_each(|&signal| _ = libc::sigaddset(set.as_mut_ptr(), signal));
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, set.as_ptr(), std::ptr::null_mut());
+    }
+}
+
 fn install(signal: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {
     // SAFETY: the handlers of this module do only what a handler may.
     unsafe { libc::signal(signal, handler) }

@@ -33,7 +33,8 @@ public class Show {
                 return new ProcessBuilder(java, "Show", "property=java.vm.name").inheritIO().start().waitFor();
             case "quit":
                 synchronized (word) {
-                    return new ProcessBuilder("sh", "-c", "kill -QUIT $PPID; until grep -q locked " + name + "; do sleep 0.05; done")
+                    return new ProcessBuilder("timeout", "30", "sh", "-c", "kill -QUIT " + new File("/proc/self").getCanonicalFile().getName()
+                            + "; until grep -q locked " + name + "; do sleep 0.05; done")
                             .start().waitFor();
                 }
             case "fill":

@@ -109,11 +109,12 @@ fn errors_are_javas() {
 }
 
 #[test]
-fn the_quit_signal_prints_a_thread_dump() {
+fn the_quit_signal_prints_a_thread_dump_even_if_it_was_blocked() {
     let jdk = &jdks()[0];
     let workshop = Workshop::new(jdk);
     let dump = workshop.path().join("dump");
-    let mut command = rjvm();
+    let mut command = Command::new("env");
+    command.args(["--block-signal=QUIT", env!("CARGO_BIN_EXE_rjvm"), "-Xshare:off"]);
     command.env("JAVA_HOME", &jdk.jdk.home).stdout(fs::File::create(&dump).unwrap());
     assert_eq!(run(&mut command, workshop.path(), "Show quit=dump").code, Some(0));
     let dump = fs::read_to_string(dump).unwrap();
