@@ -4,7 +4,7 @@ use std::mem::offset_of;
 use std::sync::atomic::Ordering;
 
 use super::{Builder, Ended, Flow};
-use crate::classfile::BasicType;
+use crate::classfile::{BasicType, descriptor};
 use crate::interpreter::instruction::{Instruction, Op};
 use crate::interpreter::{BodyId, Pc};
 use crate::jdk::known;
@@ -139,7 +139,16 @@ impl Builder<'_> {
 
     fn call_bound(&mut self, method: MethodId, arguments: &[Value], kind: Kind) -> Returned {
         let Some((body, outline)) = self.body_to_inline(method, arguments, kind) else {
-            return self.call(Callee::Direct(method), arguments, kind);
+            // Quick code must find its successor, and code for a loop has no entry for calls.
+            let is_own =
+                self.gear == Gear::Full && self.is_for_calls && method.body.get() == Some(self.activations[0].body);
+            let result = self.call(if is_own { Callee::Itself } else { Callee::Direct(method) }, arguments, kind)?;
+            let declared = || super::Type::declared(method.class, descriptor::return_type(method.descriptor.bytes()));
+            return Ok(result.inspect(|&result| {
+                if is_own {
+                    self.learn_type(result, declared())
+                }
+            }));
         };
         self.assume(Dependency::Inlined(method));
         let caller = self.state_in_call();

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::classfile::BasicType;
-use crate::jit::ir::{BlockId, Dominators, Place};
+use crate::jit::ir::{BlockId, Dominators, Place, element_family};
 use crate::runtime::table;
 
 /// How many entries for one key are worth testing.
@@ -49,8 +49,8 @@ impl Memory {
 
     pub fn part(&mut self, place: Place, basic_type: BasicType) -> &mut Version {
         let index = match place {
-            Place::Field(field) => 4 + table::hash(field.bits()) as usize % 28,
-            _ => basic_type.size().trailing_zeros() as usize,
+            Place::Field(field) => 8 + table::hash(field.bits()) as usize % 24,
+            _ => element_family(basic_type),
         };
         &mut self.0[index]
     }

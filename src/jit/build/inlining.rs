@@ -18,6 +18,8 @@ const QUICK_SIZE: usize = 10;
 const FULL_SIZES: [(f32, usize); 3] = [(0.9, 110), (0.2, 50), (0.03, 16)];
 /// A callee whose own code has grown beyond so many bytes would bring all that it inlines.
 const LARGEST_REPEATED_CODE: u32 = 3000;
+/// A body of so few words is inlined into itself twice over.
+const TINY_RECURSIVE_WORDS: usize = 32;
 const DEEPEST_INLINING: usize = 12;
 const DEEPEST_FORCED_INLINING: usize = 48;
 /// The number of nodes beyond which only trivial methods, and those that the library asks for, are inlined.
@@ -62,10 +64,12 @@ impl Builder<'_> {
         }
         let active = || self.activations.iter().map(|activation| activation.body.method);
         let recursions = active().filter(|&active| active == method).count();
+        let is_tiny = method.body.get().is_some_and(|body| body.size() <= TINY_RECURSIVE_WORDS);
+        let deepest_recursion = if self.gear == Gear::Full { 1 + usize::from(is_tiny) } else { 0 };
         if is_asked_for(method) && (recursions == 0 || hints.contains(Hints::LAMBDA_FORM)) {
             return Some(FORCED_NODE_BUDGET);
         }
-        if recursions > usize::from(self.gear == Gear::Full) || method.class.is_subtype_of(known::THROWABLE.loaded()?) {
+        if recursions > deepest_recursion || method.class.is_subtype_of(known::THROWABLE.loaded()?) {
             return None;
         }
         let own_code = method.body.get().and_then(|body| body.compilation.code.get());

@@ -79,6 +79,7 @@ pub struct Built {
 struct Builder<'t> {
     thread: &'t mut Thread,
     gear: Gear,
+    is_for_calls: bool,
     may_speculate: bool,
     /// How often the current instruction runs for each entry into the code.
     frequency: f32,
@@ -108,6 +109,7 @@ pub fn build(thread: &mut Thread, request: &Request) -> Option<Built> {
     let mut builder = Builder {
         thread,
         gear: request.gear,
+        is_for_calls: request.entry_pc.is_none(),
         may_speculate: request.may_speculate,
         frequency: 1.0,
         guards_until_failure: request.failing_guard,

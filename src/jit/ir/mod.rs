@@ -338,6 +338,17 @@ impl Place {
     pub const LENGTH: Self = Self::Object(crate::heap::ARRAY_LENGTH_OFFSET as i32);
 }
 
+/// A number below 8 for the arrays that an access of this type can reach. Bytes and booleans share their instructions,
+/// and so do the stores of shorts and chars.
+pub fn element_family(basic_type: BasicType) -> usize {
+    match basic_type {
+        BasicType::Float => 4,
+        BasicType::Double => 5,
+        BasicType::Reference => 6,
+        _ => basic_type.size().trailing_zeros() as usize,
+    }
+}
+
 impl Op {
     /// Whether the result depends on the inputs alone. It may still be safe to compute only after some check.
     pub fn is_pure(self) -> bool {
@@ -351,6 +362,8 @@ impl Op {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Callee {
     Direct(MethodId),
+    /// The method that is being compiled, in this very code.
+    Itself,
     /// By the method's vtable slot.
     Virtual(MethodId),
     /// By the answers of the receiver's class, or else through the `Select` stub.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::loops::{Loop, Nest};
 use crate::jdk::hints;
-use crate::jit::ir::{BlockId, Graph, Op, Place};
+use crate::jit::ir::{BlockId, Graph, Op, Place, element_family};
 use crate::runtime::FieldId;
 
 /// A block that runs in fewer of the rounds than this keeps its nodes, and a call in more of them spoils the gain.
@@ -17,8 +17,7 @@ const OFTEN: f32 = 0.4;
 #[derive(Default)]
 struct Effects {
     fields: FxHashSet<FieldId>,
-    /// A bit for each size of element.
-    element_sizes: u32,
+    elements: [bool; 8],
     is_anything: bool,
 }
 
@@ -28,7 +27,9 @@ impl Effects {
         for node in found.nodes(graph).map(|node| &graph[node]) {
             match node.op {
                 Op::Store { place: Place::Field(field), .. } => _ = effects.fields.insert(field),
-                Op::Store { place: Place::Element, basic_type, .. } => effects.element_sizes |= basic_type.size(),
+                Op::Store { place: Place::Element, basic_type, .. } => {
+                    effects.elements[element_family(basic_type)] = true
+                }
                 Op::Load(..) | Op::Guard { .. } | Op::Poll | Op::New(_) | Op::NewArray(_) => {}
                 Op::Leaf(_) => effects.is_anything |= node.state.is_some(),
                 op => effects.is_anything |= !op.is_pure(),
@@ -42,7 +43,7 @@ impl Effects {
             Op::Load(Place::Field(field), _) => {
                 (!self.is_anything || hints::is_never_changed(field)) && !self.fields.contains(&field)
             }
-            Op::Load(Place::Element, basic_type) => !self.is_anything && self.element_sizes & basic_type.size() == 0,
+            Op::Load(Place::Element, basic_type) => !self.is_anything && !self.elements[element_family(basic_type)],
             _ => op.is_pure(),
         }
     }

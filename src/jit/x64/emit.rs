@@ -37,6 +37,7 @@ struct Emitter<'a> {
     lir: &'a Lir,
     allocation: &'a Output,
     asm: Assembler,
+    start: Label,
     relocations: Vec<Relocation>,
     sites: SiteTable,
     site_scratch: SiteScratch,
@@ -57,11 +58,13 @@ struct Emitter<'a> {
 }
 
 pub fn emit(graph: &Graph, lir: &Lir, allocation: &Output) -> MachineCode {
+    let mut asm = Assembler::new();
     let mut emitter = Emitter {
         graph,
         lir,
         allocation,
-        asm: Assembler::new(),
+        start: asm.new_label(),
+        asm,
         relocations: Vec::new(),
         sites: SiteTable::default(),
         site_scratch: SiteScratch::new(graph),
@@ -110,6 +113,7 @@ fn target_of(constant: Constant) -> Target {
 impl<'a> Emitter<'a> {
     fn prologue(&mut self) {
         let words = FIRST_SPILL_SLOT - 1 + self.allocation.num_spillslots as u32;
+        self.asm.bind(self.start);
         self.asm.push(Gpr::Rbp);
         self.asm.mov(Width::W64, Gpr::Rbp, Gpr::Rsp);
         self.asm.alu_imm(AluOp::Sub, Width::W64, Gpr::Rsp, (words * WORD).next_multiple_of(STACK_ALIGNMENT) as i32);

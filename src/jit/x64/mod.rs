@@ -25,7 +25,7 @@ pub fn features() -> Vec<&'static str> {
     macro_rules! detected {
         ($($name:tt)*) => { [$(is_x86_feature_detected!($name).then_some($name)),*] };
     }
-    detected!("sse4.1" "popcnt" "lzcnt" "bmi1" "bmi2" "avx2" "fma").into_iter().flatten().collect()
+    detected!("sse4.1" "popcnt" "lzcnt" "bmi1" "bmi2" "avx2" "fma" "aes" "pclmulqdq").into_iter().flatten().collect()
 }
 
 /// Makes the code for a graph whose `order` is filled in, unless its registers cannot be allocated.

@@ -89,9 +89,10 @@ impl Emitter<'_> {
                 let implementation = self.find_answer(METHOD, Source::Constant(Constant::Method(method)), select);
                 self.asm.mov(W32, METHOD, implementation);
             }
-            Callee::Computed | Callee::ComputedVirtual => {}
+            Callee::Itself | Callee::Computed | Callee::ComputedVirtual => {}
         }
         match callee {
+            Callee::Itself => self.asm.call(self.start),
             Callee::Native(_) => self.call_stub(Stub::Native),
             Callee::ComputedVirtual => self.call_stub(Stub::Select),
             _ => self.asm.call_indirect(Mem::base(METHOD, 0)),
