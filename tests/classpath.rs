@@ -46,7 +46,11 @@ fn compressed_images_boot_and_hold_the_same_classes() {
             let home = scratch.path().join(level);
             let options = ["-J-XX:TieredStopAtLevel=1", "--add-modules=java.base", "--compress", level, "--output"];
             assert!(Command::new(found.tool("jlink")).args(options).arg(&home).status().unwrap().success());
-            let booted = Command::new(env!("CARGO_BIN_EXE_rjvm")).arg("-Xjre").arg(&home).arg("--version").output();
+            let booted = Command::new(env!("CARGO_BIN_EXE_rjvm"))
+                .arg("-Xjre")
+                .arg(&home)
+                .args(["-Xshare:off", "--version"])
+                .output();
             assert!(String::from_utf8_lossy(&booted.unwrap().stdout).contains("rjvm"));
             classpath(&ClassLibrary::open(&home).unwrap())
         });

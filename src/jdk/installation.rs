@@ -81,7 +81,7 @@ impl Jdk {
         self.home.parent().filter(|root| !self.has_modules() && root.join(TOOLS_JAR).is_file()).unwrap_or(&self.home)
     }
 
-    /// `java.class.path` when nothing sets it. Both values mean the working directory.
+    /// `java.class.path` when nothing sets it and no program is named. Both values mean the working directory.
     pub fn default_class_path(&self) -> &'static str {
         if self.has_modules() { "" } else { "." }
     }

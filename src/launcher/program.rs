@@ -56,6 +56,7 @@ impl Program {
         Ok(match self {
             Program::Jar(path) => vec![Entry::Zip { path: path.clone(), opened: Some(open_main_jar(path)?) }],
             Program::Module(_) if asked.is_none_or(OsStr::is_empty) => Vec::new(),
+            Program::Class(_) | Program::Source(_) => Entry::parse_list(asked.unwrap_or(".".as_ref())),
             _ => Entry::parse_list(asked.unwrap_or(default.as_ref())),
         })
     }
