@@ -5,6 +5,7 @@ pub mod attach;
 pub mod boot;
 pub mod built_in;
 pub mod callers;
+pub mod ciphers;
 pub mod continuations;
 pub mod digests;
 pub mod failures;

@@ -7,6 +7,7 @@
 pub mod arraycopy;
 mod arrays;
 mod big_integer;
+mod ciphers;
 pub mod copy;
 mod digests;
 mod leaf;
@@ -18,6 +19,7 @@ mod strings;
 
 use super::registry::is_spelled;
 use crate::classfile::BasicType;
+use crate::jdk::ciphers::ROUND_KEYS;
 use crate::jdk::{self, known};
 use crate::jit::ir::{BinaryOp, UnaryOp};
 use crate::runtime::MethodId;
@@ -131,6 +133,10 @@ static CLASSES: &[IntrinsicClass] = &[
     class("sun/security/provider/SHA", digests::SHA1),
     class("sun/security/provider/SHA2", digests::SHA256),
     class("sun/security/provider/SHA5", digests::SHA512),
+    class("com/sun/crypto/provider/AESCrypt", ciphers::AES).only_if(|_| ciphers::is_supported() && ROUND_KEYS.exists()),
+    class("com/sun/crypto/provider/CounterMode", ciphers::COUNTER_MODE)
+        .only_if(|_| ciphers::is_supported() && ROUND_KEYS.exists()),
+    class("com/sun/crypto/provider/GHASH", ciphers::GHASH).only_if(|_| ciphers::is_supported()),
 ];
 
 const UNSAFE: &str = "sun/misc/Unsafe|jdk/internal/misc/Unsafe";
