@@ -56,7 +56,8 @@ impl Class {
         }
         let mut declared =
             self.ancestry().filter_map(|class| class.declared_method(resolved.name, resolved.descriptor));
-        let selected = match declared.find(|method| !method.is_static() && !method.is_private()) {
+        let is_candidate = |it: &MethodId| !it.is_static() && (!it.is_private() || errors::private_methods_obstruct());
+        let selected = match declared.find(is_candidate) {
             Some(method) if method.flags.contains(AccessFlags::PUBLIC) => method,
             Some(method) => return Err(SelectionError::NotPublic(method)),
             None => self.default_method(resolved)?,

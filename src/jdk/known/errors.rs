@@ -54,6 +54,11 @@ pub fn tolerates_plain_interface_references() -> bool {
     vm().jdk.release < 9
 }
 
+/// Whether an interface call that meets a private method fails, rather than look further up.
+pub fn private_methods_obstruct() -> bool {
+    vm().jdk.release < 11
+}
+
 /// The message of a `NoSuchMethodError`; `name` includes the class.
 pub fn missing_method_message(name: &str, descriptor: Symbol) -> String {
     if vm().jdk.release < 11 {
