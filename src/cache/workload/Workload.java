@@ -106,7 +106,7 @@ public final class Workload {
         List<Item> items = new ArrayList<>();
         for (String word : WORDS) for (int i = 0; i < 3; i++) items.add(new Item(word + random.nextInt(20)));
         for (Map<String, Integer> map : Arrays.<Map<String, Integer>>asList(
-                new HashMap<>(), new LinkedHashMap<>(), new TreeMap<>(), new ConcurrentHashMap<>(), new Hashtable<>(), new WeakHashMap<>())) {
+                new HashMap<>(), new LinkedHashMap<>(), new TreeMap<>(), new ConcurrentHashMap<>(), new Hashtable<>())) {
             for (Item item : items) {
                 map.merge(item.name, 1, Integer::sum);
                 map.putIfAbsent(item.name.toUpperCase(), map.getOrDefault("dog", 0));
@@ -133,6 +133,10 @@ public final class Workload {
         EnumMap<Level, Item> byLevel = new EnumMap<>(Level.class);
         Map<Object, Object> seen = new IdentityHashMap<>();
         items.forEach(item -> seen.put(item, byLevel.put(item.level(), item)));
+        // The keys stay reachable, or the digest would depend on when the collector runs.
+        Map<String, Integer> lengths = new WeakHashMap<>();
+        for (String word : WORDS) note(lengths.computeIfAbsent(word, String::length), lengths.containsKey(word), lengths.size());
+        note(lengths.remove("fox"), new TreeMap<>(lengths));
         int[] numbers = random.ints(120, 0, 500).toArray();
         Arrays.sort(numbers);
         BitSet bits = new BitSet();
